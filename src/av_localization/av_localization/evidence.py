@@ -1,0 +1,65 @@
+"""What the stages tell the filter. Evidence is in its sensor's own frame and never depends on tracks.
+
+Each class has a message of the same name and fields in `av_msgs`. A method fills the fields that its filter
+reads and leaves the rest empty.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from av_localization.geometry import Array
+from av_localization.vision.lens import Lens
+
+
+def _empty(*shape: int) -> Any:
+    return field(default_factory=lambda: np.zeros((0, *shape), np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class SoundEvidence:
+    """One block of sound, centred on `time`. Directions are unit vectors in the array frame."""
+
+    time: float
+    spectrum: Array = _empty(0)
+    """(elevations, azimuths) within 0..1. Columns run evenly from azimuth 0, rows from lowest to highest."""
+    microphones: Array = _empty()
+    """(M,) 1 for each microphone that was used, 0 for a faulty one."""
+    votes: Array = _empty(3)
+    """(N, 3) the direction that each time-frequency bin with a clear direct path points to."""
+    covariance: Array = _empty(0, 0, 2)
+    """(bins, M, M, real and imaginary) Asoh's C."""
+    position: Array = _empty(3)
+    """(N, 3) Gatica-Perez's sound positions in metres."""
+
+
+@dataclass(frozen=True)
+class Face:
+    """A head in one picture."""
+
+    id: int
+    """Stays the same while the sight stage follows this face."""
+    u: float
+    v: float
+    """The head's centre in pixels, midway between crown and chin."""
+    width: float
+    """The face's width in pixels."""
+    score: float
+    mouth: float = float("nan")
+    """The mouth's opening in face widths; NaN where it was not read."""
+
+
+@dataclass(frozen=True, eq=False)
+class SightEvidence:
+    """One picture, taken at `time`. The lens says what the camera could see."""
+
+    time: float
+    lens: Lens
+    faces: tuple[Face, ...] = ()
+    skipped: tuple[float, ...] = ()
+    """Seconds before `time` of each picture that was passed over since the last evidence."""
+    humanness: Array = _empty()
+    """(columns,) Asoh's log likelihood ratio of human to non-human, evenly from left to right."""
+    image: Array | None = None
+    """The picture itself, for a filter that runs in the same process. It is never sent."""

@@ -1,0 +1,1 @@
+"""From evidence to tracks, and the tools around them."""

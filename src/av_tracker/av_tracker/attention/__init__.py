@@ -1,0 +1,1 @@
+"""Whom the head should face, and how it gets there."""

@@ -1,0 +1,1 @@
+"""Learning a rig from a recording."""

@@ -1,0 +1,1 @@
+"""The particle filters of every method."""

@@ -1,0 +1,1 @@
+"""The default filter: particles for each target, with its yes-or-no states summed out exactly."""

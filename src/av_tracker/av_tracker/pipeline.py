@@ -1,0 +1,52 @@
+"""The whole chain in one process: inputs in, estimates out."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from av_localization.audio.block import Block
+from av_localization.audio.intake import Intake
+from av_localization.evidence import SightEvidence, SoundEvidence
+from av_localization.inputs import AudioChunk, Frame, Input
+from av_localization.rig import Rig
+from av_localization.stages import SightStage, make_sight_stage, make_sound_stage
+from av_tracker.estimates import Estimate
+from av_tracker.scheduler import Scheduler
+from av_tracker.settings import Settings
+
+Product = Block | Frame | SoundEvidence | SightEvidence | Estimate
+"""Everything that flows through the chain. Each output picks the kinds that it needs."""
+
+
+class Pipeline:
+    def __init__(self, rig: Rig, settings: Settings) -> None:
+        self._rig, self._settings = rig, settings
+        self.intake = rig.array and Intake(rig.array, settings)
+        self._sound = rig.array and make_sound_stage(rig, settings)
+        self.scheduler = Scheduler(rig, settings)
+        self._seeing = False
+
+    @cached_property
+    def _sight(self) -> SightStage:
+        return make_sight_stage(self._rig, self._settings)
+
+    def push(self, item: Input) -> Iterator[Product]:
+        if isinstance(item, AudioChunk):
+            if self.intake and self._sound:
+                for block in self.intake.push(item):
+                    sound = self._sound.hear(block)
+                    if self._seeing:
+                        self._sight.listen(sound)
+                    yield from (block, sound, *self.scheduler.push(sound))
+        elif isinstance(item, Frame):
+            self._seeing = True
+            yield item
+            if sight := self._sight.see(item):
+                yield from (sight, *self.scheduler.push(sight))
+        else:
+            yield from self.scheduler.push(item)
+
+    def run(self, inputs: Iterable[Input]) -> Iterator[Product]:
+        """Everything that comes of inputs in stamp order, to their end."""
+        for item in inputs:
+            yield from self.push(item)
+        yield from self.scheduler.finish()

@@ -1,0 +1,1 @@
+"""Recording folders and bags as one stream of inputs."""

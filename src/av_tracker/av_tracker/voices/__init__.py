@@ -1,0 +1,1 @@
+"""Each person's voice, separated from the rest."""
