@@ -44,7 +44,7 @@ class Track:
 
 @dataclass(frozen=True)
 class Head:
-    """The outline, an upright ellipse in pixels, of whoever speaks or spoke last, in the picture of `time`."""
+    """The outline, an ellipse in pixels, of whoever speaks or spoke last, in the picture at `time`."""
 
     time: float
     u: float

@@ -36,12 +36,15 @@ class Pipeline:
                     sound = self._sound.hear(block)
                     if self._seeing:
                         self._sight.listen(sound)
-                    yield from (block, sound, *self.scheduler.push(sound))
+                    yield block
+                    yield sound
+                    yield from self.scheduler.push(sound)
         elif isinstance(item, Frame):
             self._seeing = True
             yield item
             if sight := self._sight.see(item):
-                yield from (sight, *self.scheduler.push(sight))
+                yield sight
+                yield from self.scheduler.push(sight)
         else:
             yield from self.scheduler.push(item)
 

@@ -22,7 +22,7 @@ class PoseHistory:
     def _head(self, time: float) -> Pose:
         if not self._angles:
             return Pose()
-        yaw = np.interp(time, [a.time for a in self._angles], np.unwrap([a.yaw for a in self._angles]))
+        yaw = float(np.interp(time, [a.time for a in self._angles], np.unwrap([a.yaw for a in self._angles])))
         return Pose.from_rpy((0, 0, yaw))
 
     def array(self, time: float) -> Pose:
