@@ -12,6 +12,9 @@ import numpy as np
 from av_localization.geometry import Array
 from av_localization.vision.lens import Lens
 
+FACE_WIDTH_M = 0.17
+"""What `Face.width` spans on a typical adult. People differ by about a tenth."""
+
 
 def _empty(*shape: int) -> Any:
     return field(default_factory=lambda: np.zeros((0, *shape), np.float32))

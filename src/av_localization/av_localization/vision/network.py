@@ -1,0 +1,40 @@
+"""Runs a LiteRT network on a square cut out of a picture."""
+
+import cv2
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+
+from av_localization.geometry import Array
+from av_localization.models import Model, model_bytes
+
+# The crops are too small to gain from threads, which spin while idle.
+cv2.setNumThreads(0)
+
+SIDE = 192
+"""Both networks take this many pixels each way."""
+
+
+def cut_out(image: Array, centre: Array, size: float, side: int, roll: float = 0.0) -> tuple[Array, Array]:
+    """The square of `size` pixels about `centre`, resampled to `side`, and its (2, 3) map to the picture."""
+    step = size / side
+    turn = step * np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
+    to_picture = np.column_stack([turn, centre - turn.sum(axis=1) * (side - 1) / 2])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(image, to_picture, (side, side), flags=flags), to_picture
+
+
+class Network:
+    def __init__(self, model: Model, folder: str, darkest: float) -> None:
+        """The network expects RGB from `darkest` to 1."""
+        self._interpreter = Interpreter(model_content=model_bytes(model, folder), num_threads=1)
+        self._interpreter.allocate_tensors()
+        self._input = self._interpreter.get_input_details()[0]["index"]
+        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+        self._levels = np.linspace(darkest, 1, 256, dtype=np.float32)
+
+    def run(self, crop: Array) -> list[Array]:
+        """The outputs for a BGR crop of `SIDE` pixels."""
+        pixels = cv2.LUT(cv2.cvtColor(crop, cv2.COLOR_BGR2RGB), self._levels)
+        self._interpreter.set_tensor(self._input, pixels[None])
+        self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index) for index in self._outputs]
