@@ -1,0 +1,1 @@
+"""Accuracy and CPU cost, measured. Run it as `python -m bench`."""

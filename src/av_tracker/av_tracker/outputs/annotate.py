@@ -1,0 +1,109 @@
+"""Draws an estimate on a picture: a ring for each track in view, the speaker's head, and a plan of all."""
+
+import math
+
+import cv2
+import numpy as np
+
+from av_localization.geometry import Array, angles
+from av_localization.inputs import Frame
+from av_tracker.estimates import YES, Estimate, Track
+from av_tracker.outputs.palette import COLOURS, Colour, kind, label
+
+GUESSED_DISTANCE_M = 2.0
+RING_RADIUS_M = 0.17
+HEAD_AGE_S = 0.15
+WHITE, GREY, DARK = (255, 255, 255), (130, 130, 130), (24, 24, 24)
+
+
+def annotate(frame: Frame, estimate: Estimate) -> Array:
+    """A BGR copy of the picture with the estimate, which should be of about the same time, drawn on it."""
+    image = frame.image.copy()
+    height, width = image.shape[:2]
+    pen = _Pen(image, height / 480)
+    view = None
+    if camera := estimate.camera_pose:
+        edges = np.array([[width - 1, frame.lens.cy], [0, frame.lens.cy]])
+        view = angles(camera.rotate(frame.lens.rays(edges)))[0]
+        for track in _existing(estimate):
+            distance = GUESSED_DISTANCE_M if math.isnan(track.distance) else track.distance
+            point = camera.inverse().apply(estimate.array_pose.translation + distance * track.direction)
+            pixels = frame.lens.pixels(point[None])
+            if frame.lens.contains(pixels)[0]:
+                radius = np.clip(frame.lens.fx * RING_RADIUS_M / point[0], height / 40, height / 3)
+                pen.ellipse(pixels[0], (radius, radius), _colour(track), 3 if track.speaking else 1.5)
+                pen.text(label(track), pixels[0] - (0, radius + 12 * pen.scale), _colour(track))
+    head = min(estimate.heads, key=lambda head: abs(head.time - frame.time), default=None)
+    if head and abs(head.time - frame.time) <= HEAD_AGE_S:
+        pen.ellipse(np.array([head.u, head.v]), (head.width / 2, head.height / 2), WHITE, 1)
+    radius = 0.13 * height
+    _draw_plan(pen, estimate, np.array([width, height]) - 1.15 * radius, radius, view)
+    return image
+
+
+def plan_view(estimate: Estimate, size: int = 480) -> Array:
+    """The plan alone, as a square BGR picture, for a rig that has no camera."""
+    image = np.zeros((size, size, 3), np.uint8)
+    _draw_plan(_Pen(image, size / 300), estimate, np.full(2, size / 2), 0.45 * size, None)
+    return image
+
+
+def _existing(estimate: Estimate) -> list[Track]:
+    return [track for track in estimate.tracks if track.p_exists >= YES]
+
+
+def _colour(track: Track) -> Colour:
+    return COLOURS[kind(track)]
+
+
+class _Pen:
+    """Smooth strokes in RGB colours on a BGR image. Widths and letters grow with `scale`."""
+
+    _BITS = 4  # OpenCV takes fractions of a pixel as fixed-point numbers.
+
+    def __init__(self, image: Array, scale: float) -> None:
+        self._image, self.scale = image, scale
+
+    def _fixed(self, pair: Array | tuple[float, float]) -> tuple[int, int]:
+        return round(pair[0] * 2**self._BITS), round(pair[1] * 2**self._BITS)
+
+    def _stroke(self, width: float) -> int:
+        return max(1, round(width * self.scale)) if width else cv2.FILLED
+
+    def ellipse(self, centre: Array, radii: tuple[float, float], colour: Colour, width: float = 0) -> None:
+        """Filled, unless it has a width."""
+        shape = self._fixed(centre), self._fixed(radii), 0, 0, 360
+        cv2.ellipse(self._image, *shape, colour[::-1], self._stroke(width), cv2.LINE_AA, self._BITS)
+
+    def line(self, start: Array, end: Array, colour: Colour, width: float) -> None:
+        ends = self._fixed(start), self._fixed(end)
+        cv2.line(self._image, *ends, colour[::-1], self._stroke(width), cv2.LINE_AA, self._BITS)
+
+    def text(self, text: str, centre: Array, colour: Colour, size: float = 0.5) -> None:
+        """On a dark patch, and moved as far as it takes to stay within the picture."""
+        font = cv2.FONT_HERSHEY_SIMPLEX, max(size * self.scale, 0.3)
+        (width, height), drop = cv2.getTextSize(text, *font, self._stroke(1))
+        left = int(np.clip(centre[0] - width / 2, 0, self._image.shape[1] - width))
+        base = int(max(centre[1] + height / 2, height + drop))
+        cv2.rectangle(
+            self._image, (left - 1, base - height - 2), (left + width, base + drop), DARK, cv2.FILLED
+        )
+        cv2.putText(self._image, text, (left, base), *font, colour[::-1], self._stroke(1), cv2.LINE_AA)
+
+
+def _draw_plan(pen: _Pen, estimate: Estimate, centre: Array, radius: float, view: Array | None) -> None:
+    """From above, the tracking frame's x axis up. `view` is the azimuths of the picture's two edges."""
+
+    def towards(azimuth: float, reach: float) -> Array:
+        return centre - reach * radius * np.array([math.sin(azimuth), math.cos(azimuth)])
+
+    pen.ellipse(centre, (radius, radius), DARK)
+    pen.ellipse(centre, (radius, radius), GREY, 1)
+    for azimuth in () if view is None else view:
+        pen.line(centre, towards(azimuth, 1), GREY, 1)
+    for track in _existing(estimate):
+        pen.line(centre, towards(track.azimuth, 0.6), _colour(track), 3 if track.p_sounding >= YES else 1)
+        pen.text(str(track.id), towards(track.azimuth, 0.78), _colour(track), 0.4)
+    heading = float(angles(estimate.array_pose.rotation[:, 0])[0])
+    pen.line(centre, towards(heading, 0.18), WHITE, 2)
+    pen.ellipse(centre, (0.07 * radius, 0.07 * radius), WHITE)
