@@ -1,0 +1,47 @@
+"""What every node of the suite has: settings, a rig, diagnostics, and timers that outlast a paused clock."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic
+
+import rclpy.node
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+
+from av_localization.errors import InputError
+from av_localization.rig import Rig, load_rig
+from av_localization.ros.diagnostics import Diagnostics
+from av_localization.ros.parameters import Kind, Parameters
+
+REPORT_S = 1.0
+
+
+class Node(rclpy.node.Node, Generic[Kind]):
+    def __init__(self, name: str, kind: type[Kind], **options: Any) -> None:
+        """Every setting of `kind` becomes a parameter. `options` are rclpy's."""
+        super().__init__(name, **options)
+        about = ParameterDescriptor(description="The rig file", read_only=True, dynamic_typing=True)
+        self._rig_path = str(self.declare_parameter("rig", "", about).value)
+        self.parameters = Parameters(self, kind)
+        self.diagnostics = Diagnostics(self)
+        self.every(REPORT_S, self.diagnostics.publish)
+
+    @property
+    def settings(self) -> Kind:
+        """As they are now: a `live` setting may have changed since the last look."""
+        return self.parameters.settings
+
+    @cached_property
+    def rig(self) -> Rig:
+        if not self._rig_path:
+            raise InputError("no rig is given; pass rig:=FILE to the launch file, or -p rig:=FILE to a node")
+        return load_rig(Path(self._rig_path).expanduser())
+
+    def now(self) -> float:
+        """The ROS time in seconds."""
+        return self.get_clock().now().nanoseconds / 1e9
+
+    def every(self, period_s: float, callback: Callable[[], object]) -> None:
+        """Call back on the machine's own clock, which runs on while simulated time stands still."""
+        self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))

@@ -1,0 +1,73 @@
+"""The life of a process that hosts nodes: start, one-line refusals, Ctrl-C.
+
+Nothing heavy is imported at the top, so that Ctrl-C is clean during start-up too.
+"""
+
+import os
+import signal
+import sys
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from av_localization.errors import InputError
+
+
+def run(maker: str) -> int:
+    """Run the node, or list of nodes, that `module:callable` makes. Returns the exit status.
+
+    Each node has a thread of its own, so that a slow one holds up no other.
+    """
+    # Our products are too small to gain from threads, and idle BLAS threads spin. Set before NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    try:
+        _host(maker, stop)
+    except (InputError, OSError) as error:
+        print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
+        return 1
+    finally:
+        # A launch file passes on the terminal's Ctrl-C, so a second one may come while Python exits.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+    return 0
+
+
+def _host(maker: str, stop: threading.Event) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    def spin(executor: Any) -> None:
+        try:
+            while not stop.is_set():
+                executor.spin_once()
+        finally:
+            stop.set()
+
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"{str(error).partition(', at ')[0]}; check what follows --ros-args") from None
+    with ExitStack() as cleanup:
+        cleanup.callback(rclpy.shutdown)
+        made = resolve_name(maker)()
+        nodes = made if isinstance(made, list) else [made]
+        executors = [SingleThreadedExecutor() for _ in nodes]
+        for node, executor in zip(nodes, executors, strict=True):
+            cleanup.callback(node.destroy_node)
+            executor.add_node(node)
+        with ThreadPoolExecutor(len(nodes)) as threads:
+            spins = [threads.submit(spin, executor) for executor in executors]
+            # With a timeout, because a signal that a thread of DDS catches does not wake this one.
+            while not stop.wait(0.5):
+                pass
+            for executor in executors:
+                executor.wake()
+        for finished in spins:
+            finished.result()

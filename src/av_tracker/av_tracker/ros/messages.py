@@ -1,0 +1,106 @@
+"""Estimates and speech events as ROS messages, and back."""
+
+from dataclasses import fields
+
+import numpy as np
+from av_msgs import msg as av_msgs
+from geometry_msgs.msg import Point, Quaternion, Transform, TransformStamped, Vector3
+
+from av_localization.geometry import Array, Pose
+from av_localization.ros.messages import from_pose, from_stamp, from_xyz, to_header, to_pose, to_stamp, to_xyz
+from av_tracker.estimates import YES, Estimate, Head, Track
+from av_tracker.speech import SpeechEvent
+
+ASSUMED_DISTANCE_M = 1.5
+"""Where a person's TF frame stands, along their direction, until their distance is known."""
+
+_SCALARS = {field.name: field.type for field in fields(Track) if field.type in (int, float, bool)}
+_OUTLINE = ("u", "v", "width", "height")
+
+
+def to_track(track: Track) -> av_msgs.Track:
+    return av_msgs.Track(
+        direction=to_xyz(Vector3, track.direction),
+        position=to_xyz(Point, track.position),
+        covariance=np.asarray(track.covariance, float).ravel(),
+        **{name: cast(getattr(track, name)) for name, cast in _SCALARS.items()},
+    )
+
+
+def from_track(message: av_msgs.Track) -> Track:
+    return Track(
+        position=from_xyz(message.position),
+        covariance=np.reshape(message.covariance, (3, 3)),
+        **{name: getattr(message, name) for name in _SCALARS},
+    )
+
+
+def to_tracks(estimate: Estimate, frame: str) -> av_msgs.Tracks:
+    return av_msgs.Tracks(
+        header=to_header(estimate.time, frame),
+        tracks=[to_track(track) for track in estimate.tracks],
+        speaker_id=av_msgs.Tracks.NOBODY if estimate.speaker_id is None else int(estimate.speaker_id),
+        heads=[_to_outline(head) for head in estimate.heads],
+        array_pose=to_pose(estimate.array_pose),
+        has_camera_pose=estimate.camera_pose is not None,
+        camera_pose=to_pose(estimate.camera_pose or Pose()),
+    )
+
+
+def from_tracks(message: av_msgs.Tracks) -> Estimate:
+    return Estimate(
+        from_stamp(message.header.stamp),
+        from_pose(message.array_pose),
+        from_pose(message.camera_pose) if message.has_camera_pose else None,
+        tuple(map(from_track, message.tracks)),
+        None if message.speaker_id == message.NOBODY else message.speaker_id,
+        tuple(Head(from_stamp(h.stamp), *(getattr(h, name) for name in _OUTLINE)) for h in message.heads),
+    )
+
+
+def to_speaker(estimate: Estimate, tracks: av_msgs.Tracks) -> av_msgs.Speaker:
+    """`tracks` is the estimate's own message, whose parts are used again."""
+    speaker = av_msgs.Speaker(header=tracks.header, origin=tracks.array_pose.position)
+    for track, message in zip(estimate.tracks, tracks.tracks, strict=True):
+        if track.id == estimate.speaker_id:
+            speaker.has_track, speaker.speaking, speaker.track = True, bool(track.speaking), message
+    if tracks.heads:
+        speaker.has_head, speaker.head = True, tracks.heads[-1]
+    return speaker
+
+
+def to_speech_event(event: SpeechEvent, origin: Array, frame: str) -> av_msgs.SpeechEvent:
+    """`origin` is the array's centre in the tracking frame."""
+    return av_msgs.SpeechEvent(
+        header=to_header(event.end if event.ended else event.start, frame),
+        type=av_msgs.SpeechEvent.END if event.ended else av_msgs.SpeechEvent.START,
+        start=to_stamp(event.start),
+        origin=to_xyz(Point, origin),
+        track=to_track(event.track),
+    )
+
+
+def to_person_frames(estimate: Estimate, frame: str, prefix: str) -> list[TransformStamped]:
+    """A frame `<prefix><id>` at each person's head, with the tracking frame's axes."""
+    people = (track for track in estimate.tracks if min(track.p_exists, track.p_human) >= YES)
+    return [
+        TransformStamped(
+            header=to_header(estimate.time, frame),
+            child_frame_id=f"{prefix}{track.id}",
+            transform=Transform(translation=to_xyz(Vector3, place(track, estimate)), rotation=Quaternion()),
+        )
+        for track in people
+    ]
+
+
+def place(track: Track, estimate: Estimate) -> Array:
+    """The track's position or, while that is unknown, a point in its direction."""
+    if np.isfinite(track.position).all():
+        return track.position
+    return estimate.array_pose.translation + ASSUMED_DISTANCE_M * track.direction
+
+
+def _to_outline(head: Head) -> av_msgs.HeadOutline:
+    return av_msgs.HeadOutline(
+        stamp=to_stamp(head.time), **{name: float(getattr(head, name)) for name in _OUTLINE}
+    )
