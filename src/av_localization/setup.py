@@ -1,0 +1,16 @@
+from setuptools import find_packages, setup
+
+NAME = "av_localization"
+EXECUTABLES = ("sound", "vision", "capture")
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    packages=find_packages(),
+    package_data={NAME: ["**/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+    ],
+    entry_points={"console_scripts": [f"{name} = {NAME}.ros.executables:{name}" for name in EXECUTABLES]},
+)
