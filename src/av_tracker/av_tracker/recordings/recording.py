@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
-from av_localization.inputs import Input
-from av_localization.rig import Rig
+from av_localization.errors import InputError
+from av_localization.inputs import AudioChunk, Input
+from av_localization.rig import RIG_FILE, Rig, load_rig
 from av_tracker.settings import Settings
+
+BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".active", ".zstd")
 
 
 class Recording(Protocol):
@@ -14,9 +17,27 @@ class Recording(Protocol):
     duration: float
 
     def inputs(self) -> Iterator[Input]:
-        """A fresh pass over everything, streamed in stamp order. Times count from the first audio sample."""
+        """A fresh pass over everything, in the order of `due`. Times count from the first audio sample."""
+
+
+def due(item: Input) -> float:
+    """When a sensor could deliver the input at the earliest: for sound, at its last sample."""
+    return item.time + len(item.samples) / item.rate if isinstance(item, AudioChunk) else item.time
 
 
 def open_recording(path: Path, settings: Settings, rig_path: Path | None = None) -> Recording:
-    """A folder or a bag. The rig is `rig.yaml` in the folder unless `rig_path` names another."""
-    raise NotImplementedError
+    """A folder, a sound file or a bag. The rig is `rig.yaml` in the folder unless `rig_path` is given."""
+    if not path.exists():
+        raise InputError(f"There is no {path}. Give a recording folder or a bag.")
+    rig_path = rig_path or (path if path.is_dir() else path.parent) / RIG_FILE
+    if not rig_path.exists():
+        raise InputError(f"There is no {rig_path}. Write that rig file, or name another with --rig.")
+    rig = load_rig(rig_path)
+    files = sorted(path.iterdir()) if path.is_dir() else [path]
+    if any(file.suffix in BAG_SUFFIXES for file in files):
+        from av_tracker.recordings.bag import BagRecording
+
+        return BagRecording(path, rig, rig_path, settings)
+    from av_tracker.recordings.folder import FolderRecording
+
+    return FolderRecording(path, rig, rig_path, settings)
