@@ -4,7 +4,6 @@ import cv2
 import numpy as np
 
 from av_localization.geometry import Array, Pose, lengths, normalised
-from av_localization.vision.lens import Lens
 from av_tracker.simulation import figures
 from av_tracker.simulation.backdrop import Backdrop
 from av_tracker.simulation.dry import Dry
@@ -20,8 +19,8 @@ class Eye:
 
     def __init__(self, scene: Scene, picture: Picture, dry: dict[str, Dry]) -> None:
         camera = scene.camera
-        assert camera.horizontal_fov_deg and camera.pose
-        self.lens = Lens.from_fov(picture.width, picture.height, camera.horizontal_fov_deg, camera.distortion)
+        assert camera.pose
+        self.lens = camera.lens(picture.width, picture.height)
         self.mount = camera.pose
         self._scene, self._dry = scene, dry
         self._backdrop = Backdrop(scene.room, self.lens, np.random.default_rng(scene.seed))

@@ -13,7 +13,8 @@ from av_localization.audio.block import RATE, STEP_S
 from av_localization.errors import InputError
 from av_localization.geometry import angles
 from av_localization.inputs import HeadAngle
-from av_localization.rig import rig_text
+from av_localization.rig import RIG_FILE, save_rig
+from av_tracker.recordings.bag_writer import write_bag
 from av_tracker.simulation.scene import Loudspeaker, Person, Picture, Scene
 from av_tracker.simulation.world import World
 
@@ -31,14 +32,12 @@ def render(scene: Scene, out: Path, bag: bool = False) -> None:
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
         folder = Path(scratch) / out.name
         if bag:
-            from av_tracker.recordings.bag_writer import write_bag
-
-            write_bag(folder, world.inputs())
+            write_bag(folder, world.inputs(), scene.recorded_rig)
         else:
             folder.mkdir()
+            save_rig(scene.recorded_rig, folder / RIG_FILE)
             _write_sensors(world, folder)
         _write_truth(world, folder)
-        (folder / "rig.yaml").write_text(rig_text(scene.recorded_rig))
         folder.replace(out)
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
-import yaml
 from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from av_localization.declaration import Section, setting
 from av_localization.geometry import Array, Pose
-from av_localization.rig import Camera, MicrophoneArray, Point, Rig
+from av_localization.rig import NOMINAL_FOV_DEG, Camera, MicrophoneArray, Point, Rig
+from av_localization.yaml_file import load_model
 
 Curve: TypeAlias = float | Annotated[dict[float, float], Field(min_length=1)]
 """A constant, or values at times in seconds, joined by straight lines."""
@@ -32,7 +32,7 @@ def ring(count: int = 8, radius: float = 0.09) -> MicrophoneArray:
     """A level circle of microphones, the first of them on x."""
     turn = 2 * np.pi * np.arange(count) / count
     positions = np.round(radius * np.column_stack([np.cos(turn), np.sin(turn), 0 * turn]), 4)
-    return MicrophoneArray(channels=tuple(range(count)), positions=positions.tolist())
+    return MicrophoneArray(channels=tuple(range(count)), positions=(positions + 0.0).tolist())
 
 
 class Room(Section):
@@ -155,7 +155,11 @@ class Scene(Section):
     @property
     def camera(self) -> Camera:
         """The rig's camera, with what it leaves unsaid filled in."""
-        usual = {"horizontal_fov_deg": 70.0, "position": (0.08, 0.0, 0.0), "rpy_deg": (0.0, 0.0, 0.0)}
+        usual = {
+            "horizontal_fov_deg": NOMINAL_FOV_DEG,
+            "position": (0.08, 0.0, 0.0),
+            "rpy_deg": (0.0, 0.0, 0.0),
+        }
         return Camera.model_validate(usual | self.rig.camera.model_dump(exclude_none=True))
 
     @property
@@ -167,6 +171,13 @@ class Scene(Section):
     @property
     def sources(self) -> tuple[Person | Loudspeaker, ...]:
         return self.people + self.loudspeakers
+
+    @field_validator("rig")
+    @classmethod
+    def _check_rig(cls, rig: Rig) -> Rig:
+        if rig.array and rig.array.responses:
+            raise ValueError("microphones are simulated in free field; remove array.responses")
+        return rig
 
     @model_validator(mode="after")
     def _check_places(self) -> "Scene":
@@ -184,7 +195,7 @@ class Scene(Section):
 
 
 def load_scene(path: Path) -> Scene:
-    scene = Scene.model_validate(yaml.safe_load(path.read_bytes()))
+    scene = load_model(Scene, path)
 
     def placed(sources: tuple[Source, ...]) -> tuple[Source, ...]:
         return tuple(s.model_copy(update={"file": s.file and path.parent / s.file}) for s in sources)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from av_localization.audio.block import RATE
-from av_localization.geometry import Array
+from av_localization.geometry import Array, Pose
 from av_localization.inputs import AudioChunk, Frame, HeadAngle, Input, RobotSpeaking, Transform
 from av_tracker.simulation.acoustics import HOP_S, Microphones
 from av_tracker.simulation.dry import dry_sounds
@@ -19,6 +19,7 @@ class World:
     def __init__(self, scene: Scene) -> None:
         self.scene, self.dry = scene, dry_sounds(scene)
         self.eye = scene.picture and Eye(scene, scene.picture, self.dry)
+        self._told = scene.recorded_rig.camera
 
     def robot_speaking(self, time: float) -> bool:
         own = (s for s in self.scene.loudspeakers if s.on_head and s.sound == "speech")
@@ -49,10 +50,13 @@ class World:
             yield AudioChunk(time, microphones.hear(self.scene.robot.head(time + HOP_S)), RATE)
 
     def pictures(self) -> Iterator[Frame]:
-        """Each is stamped as late as the rig's `delay_s` says."""
-        if self.eye and self.scene.picture:
-            for time in (
-                np.arange(self.scene.duration_s * self.scene.picture.fps) / self.scene.picture.fps
-            ).tolist():
-                shown = time - self.scene.camera.delay_s
-                yield Frame(time, self.eye.lens, partial(self.eye.see, shown, self.scene.robot.head(shown)))
+        if picture := self.scene.picture:
+            for stamp in (np.arange(self.scene.duration_s * picture.fps) / picture.fps).tolist():
+                shown = stamp - self.scene.camera.delay_s
+                yield self.frame(stamp - self._told.delay_s, shown, self.scene.robot.head(shown))
+
+    def frame(self, time: float, shown: float, head: Pose) -> Frame:
+        """A picture of the scene at the time `shown`, with the lens that the tracker is told of."""
+        assert self.eye
+        lens = self._told.lens(self.eye.lens.width, self.eye.lens.height)
+        return Frame(time, lens, partial(self.eye.see, shown, head))

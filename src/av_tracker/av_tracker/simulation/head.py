@@ -1,0 +1,52 @@
+"""A pan-tilt head that obeys commands, and whose sound and picture follow it."""
+
+import numpy as np
+
+from av_localization.audio.block import RATE
+from av_localization.geometry import Array, Pose
+from av_localization.inputs import AudioChunk, Input, RobotSpeaking, Transform
+from av_tracker.simulation.acoustics import HOP_S, Microphones
+from av_tracker.simulation.scene import Scene, at
+from av_tracker.simulation.world import World
+
+JOINTS = ("head_pan", "head_tilt")
+"""As in `config/head.urdf`. Positive angles look left and down."""
+SPEED = np.radians(90)
+
+
+class SimulatedHead:
+    """Starts where the scene's head does, on a base that stands still. The scene repeats without end."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.world = World(scene)
+        self.angles: Array = np.radians([at(scene.robot.yaw_deg, 0), -at(scene.robot.tilt_deg, 0)])
+        self.commanded = self.angles.copy()
+        self._microphones = Microphones(scene, self.world.dry)
+        self._hops = self._pictures = 0
+        self._robot_speaking = False
+
+    @property
+    def time(self) -> float:
+        return self._hops * HOP_S
+
+    def step(self) -> list[Input]:
+        """Move for `HOP_S`, and give what the sensors delivered meanwhile."""
+        scene, start = self.world.scene, self.time
+        if self._microphones.time >= scene.duration_s:
+            self._microphones = Microphones(scene, self.world.dry)
+        self._hops += 1
+        self.angles = self.angles + np.clip(self.commanded - self.angles, -SPEED * HOP_S, SPEED * HOP_S)
+        pan, tilt = Pose.from_rpy((0, 0, self.angles[0])), Pose.from_rpy((0, self.angles[1], 0))
+        inputs: list[Input] = [
+            Transform(self.time, "base_link", "neck", pan),
+            Transform(self.time, "neck", "head", tilt),
+            AudioChunk(start, self._microphones.hear(pan @ tilt), RATE),
+        ]
+        scene_time = self._microphones.time
+        if self._robot_speaking != self.world.robot_speaking(scene_time):
+            self._robot_speaking = not self._robot_speaking
+            inputs.append(RobotSpeaking(self.time, self._robot_speaking))
+        if scene.picture and self._pictures <= self.time * scene.picture.fps:
+            self._pictures += 1
+            inputs.append(self.world.frame(self.time, scene_time, pan @ tilt))
+        return inputs
