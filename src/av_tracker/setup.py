@@ -8,6 +8,8 @@ EXECUTABLES = (
     "all_in_one",
     "view",
     "record",
+    "play",
+    "demo_report",
     "voices",
     "attention",
     "hri_bridge",
@@ -32,7 +34,6 @@ setup(
     entry_points={
         "console_scripts": [
             f"avtrack = {NAME}.cli.main:main",
-            f"play = {NAME}.cli.play:main",
             *(f"{name} = {NAME}.ros.executables:{name}" for name in EXECUTABLES),
         ]
     },

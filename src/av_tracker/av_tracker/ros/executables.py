@@ -1,6 +1,9 @@
 """The entry points of this package's executables."""
 
+import sys
+
 from av_localization.ros.process import run
+from av_tracker.cli.main import main
 
 
 def tracker() -> int:
@@ -33,3 +36,11 @@ def hri_bridge() -> int:
 
 def simulated_head() -> int:
     return run("av_tracker.ros.simulated_head_node:SimulatedHeadNode")
+
+
+def play() -> int:
+    return main(["play", *sys.argv[1:]])
+
+
+def demo_report() -> int:
+    return run("av_tracker.ros.demo_node:DemoNode")

@@ -1,0 +1,32 @@
+"""Messages from plain fields, which the ROS-free code builds for bags and publishers alike."""
+
+import array
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+
+@cache
+def message_class(type_name: str) -> Any:
+    """The class of "package/msg/Name"."""
+    return resolve_name(type_name.replace("/", "."))
+
+
+def filled(message: Any, fields: dict[str, Any]) -> Any:
+    """The message, with these fields set. Nested messages are dicts and `uint8[]` is bytes."""
+    for name, value in fields.items():
+        if isinstance(value, dict):
+            filled(getattr(message, name), value)
+        elif isinstance(value, bytes):
+            setattr(message, name, array.array("B", value))
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
+            kind = _element_class(type(message), name)
+            setattr(message, name, [filled(kind(), item) for item in value])
+        else:
+            setattr(message, name, value)
+    return message
+
+
+def _element_class(kind: Any, field: str) -> Any:
+    slot = kind.SLOT_TYPES[list(kind.get_fields_and_field_types()).index(field)]
+    return message_class("/".join(slot.value_type.namespaced_name()))
