@@ -114,7 +114,7 @@ class Graph:
         return self.processes[-1]
 
     def until(self, condition, meanwhile=None, patience_s=PATIENCE_S):
-        """Take in messages until `condition()` is true, and return it. `meanwhile` runs ten times a second."""
+        """Take in messages until `condition()` is true, and return it. `meanwhile` runs at 10 Hz."""
         deadline, due = time.monotonic() + patience_s, 0.0
         while not (result := condition()):
             crashed = any(process.poll() and "Traceback" in process.output for process in self.processes)

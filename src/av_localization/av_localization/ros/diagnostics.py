@@ -1,6 +1,8 @@
 """What a node says about its inputs, on `/diagnostics` and in its log."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -15,8 +17,13 @@ class Status:
     """Unless all is well, the message is one line: the cause, then the remedy."""
 
     level: bytes = OK
-    message: str = "ok"
+    message: str = "OK"
     values: dict[str, object] = field(default_factory=dict)
+
+    def with_faults(self, level: bytes, faults: Iterable[str]) -> Status:
+        """The faults at that level, unless there are none or something else is wrong already."""
+        message = " ".join(faults)
+        return Status(level, message, self.values) if message and self.level == OK else self
 
 
 class Diagnostics:
@@ -28,6 +35,9 @@ class Diagnostics:
 
     def watch(self, name: str, status: Callable[[], Status]) -> None:
         self._watched[name] = status
+
+    def forget(self, name: str) -> None:
+        del self._watched[name]
 
     def publish(self) -> None:
         owner = self._node.get_fully_qualified_name().lstrip("/")

@@ -17,6 +17,9 @@ from std_msgs.msg import Header
 
 from av_localization.geometry import Array, Pose
 
+EVIDENCE_DEPTH = 50
+"""Seconds' worth of evidence may wait for a busy tracker."""
+
 Value = TypeVar("Value")
 _hints = cache(get_type_hints)
 
@@ -59,12 +62,14 @@ def to_floats(values: Array) -> array.array:
     return array.array("f", np.asarray(values, np.float32).tobytes())
 
 
-def to_message(value: Any) -> Any:
+def to_message(value: Any, frame: str = "") -> Any:
     """The message that mirrors a dataclass."""
     kind = getattr(av_msgs, type(value).__name__)
     hints = _hints(type(value))
     fields = {
-        name: to_header(value.time) if name == "header" else _to_field(getattr(value, name), hints[name])
+        name: to_header(value.time, frame)
+        if name == "header"
+        else _to_field(getattr(value, name), hints[name])
         for name in kind.get_fields_and_field_types()
     }
     return kind(**fields)

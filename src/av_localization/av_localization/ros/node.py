@@ -8,6 +8,7 @@ from typing import Any, Generic
 import rclpy.node
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
+from rclpy.timer import Timer
 
 from av_localization.errors import InputError
 from av_localization.rig import Rig, load_rig
@@ -35,13 +36,16 @@ class Node(rclpy.node.Node, Generic[Kind]):
     @cached_property
     def rig(self) -> Rig:
         if not self._rig_path:
-            raise InputError("no rig is given; pass rig:=FILE to the launch file, or -p rig:=FILE to a node")
+            raise InputError("No rig is given. Pass rig:=FILE to the launch file, or -p rig:=FILE to a node.")
         return load_rig(Path(self._rig_path).expanduser())
 
     def now(self) -> float:
         """The ROS time in seconds."""
         return self.get_clock().now().nanoseconds / 1e9
 
-    def every(self, period_s: float, callback: Callable[[], object]) -> None:
+    def is_remapped(self, topic: str) -> bool:
+        return self.resolve_topic_name(topic) != self.resolve_topic_name(topic, only_expand=True)
+
+    def every(self, period_s: float, callback: Callable[[], object]) -> Timer:
         """Call back on the machine's own clock, which runs on while simulated time stands still."""
-        self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))

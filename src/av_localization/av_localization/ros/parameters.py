@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, Generic, TypeVar
 
-from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
@@ -11,6 +10,7 @@ from rclpy.parameter import Parameter
 
 from av_localization.declaration import Section
 from av_localization.errors import InputError
+from av_localization.yaml_file import validated
 
 Kind = TypeVar("Kind", bound=Section)
 
@@ -23,7 +23,9 @@ class Parameters(Generic[Kind]):
         given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
         self._kind = kind
         self._given = self._ours(given)
-        self.foreign = sorted(given.keys() - self._given.keys())
+        self.foreign = sorted(
+            name for name in given.keys() - self._given.keys() if not node.has_parameter(name)
+        )
         self.settings = self._validate(self._given)
         declarations = [(name, value, _describe(field)) for name, value, field in _leaves(self.settings)]
         node.declare_parameters("", declarations, ignore_override=True)
@@ -57,12 +59,7 @@ class Parameters(Generic[Kind]):
             for section in sections:
                 branch = branch.setdefault(section, {})
             branch[key] = value
-        try:
-            return self._kind.model_validate(tree)
-        except ValidationError as error:
-            first = error.errors()[0]
-            name = ".".join(map(str, first["loc"]))
-            raise InputError(f"parameter {name}: {first['msg']}; see docs/settings.md") from None
+        return validated(self._kind, tree, "Parameters")
 
 
 def _leaves(section: Section, prefix: str = "") -> Iterator[tuple[str, Any, FieldInfo]]:

@@ -53,7 +53,7 @@ def _host(maker: str, stop: threading.Event) -> None:
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        raise InputError(f"{str(error).partition(', at ')[0]}; check what follows --ros-args") from None
+        raise InputError(f"{str(error).partition(', at ')[0]}. Check what follows --ros-args.") from None
     with ExitStack() as cleanup:
         cleanup.callback(rclpy.shutdown)
         made = resolve_name(maker)()

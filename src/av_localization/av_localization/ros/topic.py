@@ -7,13 +7,16 @@ from pkgutil import resolve_name
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from av_localization.ros.diagnostics import ERROR, OK, Status
 from av_localization.ros.node import Node
 
-MATCH_S = 0.5
+MATCH_S = 0.25
 STALE_S = 1.5
+# rclpy would warn that a publisher cannot be heard, just before we match it.
+_QUIET = SubscriptionEventCallbacks(use_default_callbacks=False)
 
 
 class _Unattended(ReentrantCallbackGroup):
@@ -57,14 +60,20 @@ class Topic:
         self._absence = ""
         self.count = 0
         """Messages received so far."""
+        self.rate_hz = 0.0
+        """As of the last `status`."""
         self._heard = time.monotonic()
         self._counted = self._heard, 0
         self._match()
-        node.every(MATCH_S, self._match)
+        self._timer = node.every(MATCH_S, self._match)
 
     @property
     def name(self) -> str:
         return self._offer.name
+
+    @property
+    def reliable(self) -> bool:
+        return self._offer.reliable
 
     @property
     def published(self) -> bool:
@@ -73,32 +82,43 @@ class Topic:
 
     def take(self) -> list[Any]:
         """The messages that have come since the last call, oldest first."""
-        messages: list[Any] = []
-        if subscription := self._subscription:
-            with subscription.handle:
-                while len(messages) < self._depth and (
-                    taken := subscription.handle.take_message(subscription.msg_type, False)
-                ):
-                    messages.append(taken[0])
-        self._note(len(messages))
-        return messages
+        return [message for message, _ in self._drain()]
+
+    def take_timed(self) -> list[tuple[Any, float]]:
+        """The same, each with the ROS time of its arrival."""
+        taken = self._drain()
+        offset = self._node.now() - time.time() if taken else 0.0
+        return [(message, info["received_timestamp"] / 1e9 + offset) for message, info in taken]
 
     def status(self, silent: bytes = ERROR) -> Status:
         """The rate since the last call and, at the level `silent`, why nothing comes."""
         now, (then, before) = time.monotonic(), self._counted
-        self._counted = now, self.count
+        self._counted, self.rate_hz = (now, self.count), (self.count - before) / (now - then)
         values: dict[str, object] = {
             "topic": self.name,
-            "rate_hz": round((self.count - before) / (now - then), 1),
+            "rate_hz": round(self.rate_hz, 1),
             "messages": self.count,
-            "reliability": "reliable" if self._offer.reliable else "best effort",
+            "reliable": self.reliable,
         }
         if now - self._heard < STALE_S:
-            return Status(OK, "ok" if self.count else f"waiting for {self.name}", values)
-        silence = (
-            f"nothing has come on {self.name} for {now - self._heard:.0f} s; check the sensor and its driver"
-        )
-        return Status(silent, self._absence or silence, values)
+            return Status(OK, "OK" if self.count else f"Waiting for {self.name}.", values)
+        silence = f"Nothing has come on {self.name} for {now - self._heard:.0f} s."
+        return Status(silent, self._absence or f"{silence} Check the sensor and its driver.", values)
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_subscription(self._subscription)
+        self._subscription = None
+
+    def _drain(self) -> list[tuple[Any, dict[str, int]]]:
+        taken: list[tuple[Any, dict[str, int]]] = []
+        if self._subscription:
+            handle, kind = self._subscription.handle, self._subscription.msg_type
+            with handle:
+                while len(taken) < self._depth and (item := handle.take_message(kind, False)):
+                    taken.append(item)
+        self._note(len(taken))
+        return taken
 
     def _note(self, count: int) -> None:
         if count:
@@ -120,7 +140,7 @@ class Topic:
             kind = resolve_name(offer.type.replace("/", "."))
         except (ImportError, AttributeError):
             self._absence = self._absence or (
-                f"{offer.name} carries {offer.type}, which is not installed here; source its driver's workspace"
+                f"{offer.name} carries {offer.type}, which is not installed. Source its driver's workspace."
             )
             return
         if self._subscription:
@@ -132,7 +152,7 @@ class Topic:
         )
         group = None if self._callback else _Unattended()
         self._subscription = self._node.create_subscription(
-            kind, offer.name, self._deliver, qos, callback_group=group
+            kind, offer.name, self._deliver, qos, callback_group=group, event_callbacks=_QUIET
         )
         self._offer = offer
 
@@ -149,11 +169,11 @@ class Topic:
     def _why_absent(self) -> str:
         wanted = self._names[0]
         if found := self._node.get_publishers_info_by_topic(wanted):
-            return f"{wanted} carries {found[0].topic_type}; remap it to a topic of {self._types[0]}"
+            return f"{wanted} carries {found[0].topic_type}. Remap it to a topic of {self._types[0]}."
         others = [
             name
             for name, types in self._node.get_topic_names_and_types()
             if set(types) & set(self._types) and self._node.count_publishers(name)
         ]
-        remedy = f"remap it to {' or '.join(others)}" if others else "start its driver, or remap it"
-        return f"nothing publishes {wanted}; {remedy}"
+        remedy = f"Remap it to {' or '.join(others)}" if others else "Start its driver, or remap it"
+        return f"Nothing publishes {wanted}. {remedy}."

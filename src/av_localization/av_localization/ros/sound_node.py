@@ -1,0 +1,25 @@
+"""Microphones in, sound evidence out."""
+
+from av_msgs.msg import SoundEvidence
+
+from av_localization.ros.messages import EVIDENCE_DEPTH, to_message
+from av_localization.ros.node import Node
+from av_localization.ros.sensors import AudioInput
+from av_localization.settings import SensorSettings
+from av_localization.stages import make_sound_stage
+
+POLL_S = 0.02
+
+
+class SoundNode(Node[SensorSettings]):
+    def __init__(self) -> None:
+        super().__init__("sound", SensorSettings)
+        self._evidence = self.create_publisher(SoundEvidence, "sound_evidence", EVIDENCE_DEPTH)
+        self._audio = AudioInput(self)
+        self._stage = make_sound_stage(self.rig, self.settings)
+        self.every(POLL_S, self._hear)
+
+    def _hear(self) -> None:
+        for block in self._audio.take():
+            self._stage.settings = self.settings
+            self._evidence.publish(to_message(self._stage.hear(block), self._audio.decoder.frame_id))

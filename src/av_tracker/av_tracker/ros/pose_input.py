@@ -1,0 +1,39 @@
+"""The topics that say where the head is."""
+
+from av_localization.inputs import HeadAngle, Transform
+from av_localization.ros.diagnostics import ERROR, OK, Status
+from av_localization.ros.node import Node
+from av_localization.ros.topic import Topic
+from av_tracker.pose_decoder import JOINT_TYPE, TF_TYPES, decode_head_angle, decode_transforms
+
+PERSON_FRAME = "person_"
+POSE_DEPTH = 500
+
+
+class PoseInput:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._static = Topic(node, "/tf_static", TF_TYPES[0], POSE_DEPTH, latched=True)
+        self._tf = Topic(node, "/tf", TF_TYPES[0], POSE_DEPTH)
+        self._joints = Topic(node, "joint_states", JOINT_TYPE, POSE_DEPTH)
+        self._turntable = bool(node.settings.frames.joint) or node.is_remapped("joint_states")
+        node.diagnostics.watch("poses", self.status)
+
+    def take(self) -> list[Transform | HeadAngle]:
+        poses: list[Transform | HeadAngle] = []
+        for topic in (self._static, self._tf):
+            for message, received in topic.take_timed():
+                # The people's frames are the tracker's own output.
+                if not all(PERSON_FRAME in edge.child_frame_id for edge in message.transforms):
+                    poses += decode_transforms(message, received, static=topic is self._static)
+        for message, received in self._joints.take_timed():
+            if angle := decode_head_angle(message, received, self._node.settings.frames.joint):
+                poses.append(angle)
+                self._turntable = True
+        return poses
+
+    def status(self) -> Status:
+        """A head that does not move needs no topic, so only a turntable is missed here."""
+        joints, tf = self._joints.status(ERROR), self._tf.status(OK)
+        values = {f"{status.values['topic']} rate_hz": status.values["rate_hz"] for status in (joints, tf)}
+        return Status(joints.level, joints.message, values) if self._turntable else Status(values=values)

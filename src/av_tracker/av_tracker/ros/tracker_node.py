@@ -1,0 +1,136 @@
+"""Evidence and poses in; tracks, the speaker, speech events and people's frames out."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from av_msgs import msg as av_msgs
+from tf2_msgs.msg import TFMessage
+
+from av_localization.audio.block import STEP_S
+from av_localization.errors import InputError
+from av_localization.evidence import SightEvidence, SoundEvidence
+from av_localization.geometry import Pose
+from av_localization.inputs import RobotSpeaking
+from av_localization.ros.diagnostics import ERROR, OK, WARN, Status
+from av_localization.ros.messages import EVIDENCE_DEPTH, from_message
+from av_localization.ros.node import Node
+from av_localization.ros.topic import Topic
+from av_tracker.estimates import Estimate
+from av_tracker.pose_decoder import PICTURE_LINK, SOUND_LINK, sensor_link
+from av_tracker.ros.messages import to_person_frames, to_speaker, to_speech_event, to_tracks
+from av_tracker.ros.pose_input import PERSON_FRAME, PoseInput
+from av_tracker.scheduler import News, Scheduler
+from av_tracker.settings import Settings
+from av_tracker.speech import SpeechEvent, SpeechEvents
+
+SILENCE_S = 2.0
+"""After this long without an estimate, nobody is known to be speaking."""
+OUTPUT_DEPTH = 50
+
+
+class TrackerNode(Node[Settings]):
+    """Each piece of sound evidence wakes the node, which then reads everything else in one batch."""
+
+    def __init__(self, sights: deque[tuple[SightEvidence, str]] | None = None) -> None:
+        """`sights` brings evidence with its picture, and the camera's frame, from within this process."""
+        super().__init__("tracker", Settings)
+        if self.settings.needs_pixels and sights is None:
+            raise InputError(f"The {self.settings.filter} filter reads the picture itself. Run all_in_one.")
+        for name in self.parameters.foreign:
+            self.get_logger().warning(f"The parameter {name} is not a setting, and has no effect here.")
+        self._scheduler = Scheduler(self.rig, self.settings)
+        self._speech = SpeechEvents(self.settings.voices.pause_s)
+        self._estimate, self._estimated_at = Estimate(-math.inf, Pose()), -math.inf
+        self._links: dict[str, str] = {}
+        self._robot_speaks = False
+
+        self._own_sights = sights
+        self._sights = Topic(self, "sight_evidence", "av_msgs/msg/SightEvidence", EVIDENCE_DEPTH)
+        self._sounds = Topic(self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH, self._hear)
+        self._poses = PoseInput(self)
+        self._robot = Topic(self, "robot_speaking", "std_msgs/msg/Bool", 10, latched=True)
+
+        self._tracks = self.create_publisher(av_msgs.Tracks, "tracks", OUTPUT_DEPTH)
+        self._speaker = self.create_publisher(av_msgs.Speaker, "speaker", OUTPUT_DEPTH)
+        self._events = self.create_publisher(av_msgs.SpeechEvent, "speech_events", OUTPUT_DEPTH)
+        self._tf = self.create_publisher(TFMessage, "/tf", OUTPUT_DEPTH)
+
+        self.diagnostics.watch("sound evidence", lambda: self._sounds.status(ERROR if self.rig.array else OK))
+        self.diagnostics.watch(
+            "sight evidence", lambda: self._sights.status(ERROR if self._sights.count else OK)
+        )
+        self.diagnostics.watch("robot speaking", self._robot_status)
+        self.diagnostics.watch("tracking", self._tracking_status)
+        self.every(STEP_S, self._tick)
+
+    def destroy_node(self) -> None:
+        self._tell(self._speech.finish())
+        super().destroy_node()
+
+    def _hear(self, message: av_msgs.SoundEvidence) -> None:
+        sound = from_message(SoundEvidence, message)
+        self._push([*self._link(SOUND_LINK, message.header.frame_id), *self._news(sound.time), sound])
+
+    def _tick(self) -> None:
+        """Keeps going while there is no sound."""
+        self._push(self._news(self._estimate.time))
+        if time.monotonic() - self._estimated_at > SILENCE_S:
+            self._tell(self._speech.finish())
+
+    def _news(self, now: float) -> Iterator[News]:
+        """All that has come but sound. `now` is on the data's clock, which need not be the node's."""
+        yield from self._poses.take()
+        for message in self._robot.take():
+            self._robot_speaks = message.data
+            yield RobotSpeaking(now, message.data)
+        for sight, frame in self._take_sights():
+            yield from self._link(PICTURE_LINK, frame)
+            yield sight
+
+    def _take_sights(self) -> list[tuple[SightEvidence, str]]:
+        messages = self._sights.take()
+        if self._own_sights is None:
+            return [(from_message(SightEvidence, message), message.header.frame_id) for message in messages]
+        return [self._own_sights.popleft() for _ in range(len(self._own_sights))]
+
+    def _link(self, link: str, frame: str) -> Iterator[News]:
+        if frame and self._links.get(link) != frame:
+            self._links[link] = frame
+            yield sensor_link(link, frame)
+
+    def _push(self, news: Iterable[News]) -> None:
+        for item in news:
+            self._scheduler.filter.settings = self.settings
+            for estimate in self._scheduler.push(item):
+                self._publish(estimate)
+
+    def _publish(self, estimate: Estimate) -> None:
+        self._estimate, self._estimated_at = estimate, time.monotonic()
+        frame = self.settings.frames.tracking
+        tracks = to_tracks(estimate, frame)
+        self._tracks.publish(tracks)
+        self._speaker.publish(to_speaker(estimate, tracks))
+        self._tell(self._speech.push(estimate))
+        # /tf is shared, so each robot's people carry its namespace.
+        prefix = f"{self.get_namespace()}/{PERSON_FRAME}".lstrip("/")
+        if people := to_person_frames(estimate, frame, prefix):
+            self._tf.publish(TFMessage(transforms=people))
+
+    def _tell(self, events: list[SpeechEvent]) -> None:
+        origin = self._estimate.array_pose.translation
+        for event in events:
+            self._events.publish(to_speech_event(event, origin, self.settings.frames.tracking))
+
+    def _robot_status(self) -> Status:
+        values: dict[str, object] = {"topic": self._robot.name, "speaking": self._robot_speaks}
+        if self._robot_speaks and not self._robot.published:
+            return Status(
+                WARN, f"{self._robot.name} was left true, so speech is ignored. Publish false.", values
+            )
+        return Status(values=values)
+
+    def _tracking_status(self) -> Status:
+        status = Status(values={"tracks": len(self._estimate.tracks)})
+        return status.with_faults(ERROR, self._scheduler.faults)
