@@ -5,29 +5,23 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import takewhile
-from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.duration import Duration
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
-from rclpy.time import Time
-from rosgraph_msgs.msg import Clock
 
 from av_localization.errors import InputError
 from av_localization.inputs import RobotSpeaking
-from av_tracker.recordings.encoder import Encoder, Message, nanoseconds
+from av_tracker.recordings.encoder import Encoder, nanoseconds
 from av_tracker.recordings.recording import Recording, due
-from av_tracker.ros.fields import filled, message_class
+from av_tracker.ros.outlets import Outlets
 
 CLOCK_S = 0.045
 """Every tick costs each node on simulated time a wake-up, so there are only about twenty a second."""
 PREVIEW_S = 2.0
 SETTLE_S = 1.0
 LAG_S = 0.5
-DEPTH = 100
 
 
 @contextmanager
@@ -58,8 +52,7 @@ class Player(Node):
     def __init__(self, recording: Recording, encoder: Encoder) -> None:
         super().__init__("play", start_parameter_services=False)
         self._recording, self._encoder = recording, encoder
-        self._ticks = self.create_publisher(Clock, "/clock", 10)
-        self._outputs: dict[str, Any] = {}
+        self._outlets = Outlets(self)
 
     def wait_for_listeners(self, nodes: Sequence[str] | None) -> None:
         """Until the named nodes run or, without a list, until anybody subscribes."""
@@ -82,28 +75,25 @@ class Player(Node):
             # That message has no stamp but the clock's.
             if now - ticked >= CLOCK_S or isinstance(item, RobotSpeaking):
                 ticked = now
-                self._ticks.publish(Clock(clock=Time(nanoseconds=nanoseconds(now)).to_msg()))
+                self._outlets.tick(nanoseconds(now))
             for message in messages:
-                self._publish(message)
-        for publisher in self._outputs.values():
-            publisher.wait_for_all_acked(Duration(seconds=2))
+                if self._outlets.advertise(message):  # A topic that begins late must be discovered first.
+                    time.sleep(SETTLE_S)
+                self._outlets.publish(message)
+        self._outlets.flush()
 
     def _advertise(self) -> None:
         """The topics of the recording's start, and what is latched on them."""
         for item in takewhile(lambda item: due(item) < PREVIEW_S, self._recording.inputs()):
             for message in self._encoder.encode(item):
-                self._publisher(message)
+                self._outlets.advertise(message)
                 if message.latched:
-                    self._publish(message)
+                    self._outlets.publish(message)
 
     def _wait_for_subscriber(self) -> None:
         self.get_logger().info("Waiting for a subscriber; `--wait-for` with no names starts at once")
-        while not any(publisher.get_subscription_count() for publisher in self._sensors()):
+        while not self._outlets.subscribers():
             time.sleep(0.1)
-
-    def _sensors(self) -> list[Any]:
-        # Half of all nodes listen to TF, and say nothing about who wants the recording.
-        return [publisher for topic, publisher in self._outputs.items() if not topic.startswith("/tf")]
 
     def _wait_for_nodes(self, names: Sequence[str]) -> None:
         """A node reports its diagnostics only once it has loaded everything and is taking input."""
@@ -113,36 +103,13 @@ class Player(Node):
         def note(report: DiagnosticArray) -> None:
             absent.difference_update(status.name.partition(":")[0] for status in report.status)
 
-        subscription = self.create_subscription(DiagnosticArray, "/diagnostics", note, DEPTH)
+        subscription = self.create_subscription(DiagnosticArray, "/diagnostics", note, 100)
         while absent:
             rclpy.spin_once(self, timeout_sec=0.1)
         self.destroy_subscription(subscription)
 
     def _let_discovery_settle(self) -> None:
         before = None
-        while (counts := [publisher.get_subscription_count() for publisher in self._sensors()]) != before:
-            before = counts
+        while (count := self._outlets.subscribers()) != before:
+            before = count
             time.sleep(SETTLE_S)
-
-    def _publish(self, message: Message) -> None:
-        new = message.topic not in self._outputs
-        publisher = self._publisher(message)
-        if new:  # A topic that begins late has to be discovered first.
-            time.sleep(SETTLE_S)
-        publisher.publish(filled(publisher.msg_type(), message.fields))
-
-    def _publisher(self, message: Message) -> Any:
-        if message.topic not in self._outputs:
-            try:
-                kind = message_class(message.type)
-            except (ImportError, AttributeError):
-                raise InputError(
-                    f"{message.type} is not installed. Source a workspace that has it."
-                ) from None
-            kept = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-            # All but TF follow the namespace.
-            topic = message.topic if message.topic.startswith("/tf") else message.topic.lstrip("/")
-            self._outputs[message.topic] = self.create_publisher(
-                kind, topic, kept if message.latched else DEPTH
-            )
-        return self._outputs[message.topic]
