@@ -29,12 +29,26 @@ class SoundEvidence:
     """(elevations, azimuths) within 0..1. Columns run evenly from azimuth 0, rows from lowest to highest."""
     microphones: Array = _empty()
     """(M,) 1 for each microphone that was used, 0 for a faulty one."""
-    votes: Array = _empty(3)
-    """(N, 3) the direction that each time-frequency bin with a clear direct path points to."""
+    snapshots: Array = _empty(0, 0)
+    """(bins, R, used microphones x real and imaginary) each bin's cleanest frames, whitened, of length 1."""
+    onsets: Array = _empty(0)
+    """(bins, R) 1 for a snapshot of a new sound, -1 for one of a steady sound, 0 for one to pass over."""
+    peaks: Array = _empty(3)
+    """(N, 3) the directions that most snapshots agree on, strongest first."""
+    votes: Array = _empty()
+    """(N,) how many snapshots each peak has beyond chance. Noise gives a few."""
+    voice: Array = _empty()
+    """(N,) the probability of speech in a beam at each peak; NaN where nobody listened."""
+    share: Array = _empty()
+    """(N,) the share of the sound's power in that beam."""
     covariance: Array = _empty(0, 0, 2)
     """(bins, M, M, real and imaginary) Asoh's C."""
     position: Array = _empty(3)
     """(N, 3) Gatica-Perez's sound positions in metres."""
+    position_offset: Array = _empty()
+    """(N,) seconds from `time` to the audio frame of each position."""
+    position_score: Array = _empty()
+    """(N,) the log likelihood ratio of each position to silence."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,15 @@ class Face:
     """The mouth's opening in face widths; NaN where it was not read."""
 
 
+@dataclass(frozen=True)
+class Window:
+    """A square of the picture, in pixels. It may reach past the edges."""
+
+    u: float
+    v: float
+    size: float
+
+
 @dataclass(frozen=True, eq=False)
 class SightEvidence:
     """One picture, taken at `time`. The lens says what the camera could see."""
@@ -60,6 +83,8 @@ class SightEvidence:
     time: float
     lens: Lens
     faces: tuple[Face, ...] = ()
+    searched: tuple[Window, ...] = ()
+    """Where new faces were looked for. Elsewhere, the absence of a face says nothing."""
     skipped: tuple[float, ...] = ()
     """Seconds before `time` of each picture that was passed over since the last evidence."""
     humanness: Array = _empty()

@@ -5,8 +5,19 @@ from typing import Literal
 from av_localization.declaration import Section, setting
 from av_localization.input_settings import AudioSettings
 from av_localization.paper_settings import AsohStageSettings, GaticaPerezStageSettings
+from av_localization.ros.capture_settings import CaptureSettings
 
 Family = Literal["default", "asoh", "gatica-perez"]
+
+
+class SoundSettings(Section):
+    voice_detector: bool = setting(True, "Listen for voices. Without it, only those who are seen count as human")
+
+
+class SightSettings(Section):
+    rate_hz: float = setting(15.0, "Pictures examined each second, at most", "Hz", live=True, gt=0, le=120)
+    search_hz: float = setting(3.0, "Searches for new faces each second", "Hz", live=True, gt=0, le=30)
+    lips: bool = setting(True, "Read lips, to tell a talker from a face with a loudspeaker behind it", live=True)
 
 
 class SensorSettings(Section):
@@ -14,5 +25,8 @@ class SensorSettings(Section):
     sight_stage: Family = setting("default", "Which sight stage runs")
     models_folder: str = setting("", "A folder that holds the model files; empty to download and cache them")
     audio: AudioSettings = AudioSettings()
+    capture: CaptureSettings = CaptureSettings()
+    sound: SoundSettings = SoundSettings()
+    sight: SightSettings = SightSettings()
     asoh_stages: AsohStageSettings = AsohStageSettings()
     gatica_perez_stages: GaticaPerezStageSettings = GaticaPerezStageSettings()

@@ -11,7 +11,7 @@ from av_localization.settings import SensorSettings
 
 # Named rather than imported, so that a process loads only the libraries of the stage that it runs.
 _SOUND_STAGES = {
-    "default": "av_localization.audio.stage:VoteStage",
+    "default": "av_localization.audio.stage:OnsetStage",
     "asoh": "av_localization.audio.asoh:CovarianceStage",
     "gatica-perez": "av_localization.audio.gatica_perez:DelayStage",
 }

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from av_localization.audio.sofa import read_responses
 from av_localization.geometry import Array, lengths
 from av_localization.rig import MicrophoneArray
 
@@ -9,21 +10,44 @@ SOUND_SPEED = 343.0
 
 
 class Steering:
-    """The array's response at fixed frequencies (Hz), in the array frame."""
+    """The array's response at fixed frequencies (Hz), in the array frame.
+
+    Measured responses are kept as their ratio to the free field. That ratio changes slowly with direction,
+    so the nearest measurement serves for the directions in between.
+    """
 
     def __init__(self, array: MicrophoneArray, frequencies: Array) -> None:
         self.offsets = array.offsets
         self.frequencies = frequencies
+        self._leads = (self.offsets.T / SOUND_SPEED).astype(np.float32)
+        self._angular = (2 * np.pi * frequencies).astype(np.float32)
+        self._measured: Array | None = None
+        if array.responses:
+            responses = read_responses(array.responses, len(self.offsets))
+            vectors = responses.at(frequencies)
+            vectors /= np.sqrt(np.mean(np.abs(vectors) ** 2, axis=-1, keepdims=True))
+            self._ratios = (vectors / self.vectors(responses.directions)).astype(np.complex64)
+            self._measured = responses.directions
 
-    def vectors(self, directions: Array) -> Array:
-        """Steering vectors (bins, N, M), complex64, with |a|² = M, for distant sources at (N, 3)."""
-        lead = (directions @ self.offsets.T / SOUND_SPEED).astype(np.float32)
-        phase = (2 * np.pi * self.frequencies).astype(np.float32)[:, None, None] * lead
+    def vectors(self, directions: Array, bins: Array | None = None) -> Array:
+        """Steering vectors (bins, N, M), complex64, with |a|² = M, for distant sources at (N, 3).
+
+        With `bins` (..., n) and directions (..., N, 3), each set gets its own bins: (..., n, N, M).
+        """
+        bins = np.arange(len(self._angular)) if bins is None else bins
+        leads = directions.astype(np.float32) @ self._leads
+        phase = self._angular[bins][..., None, None] * leads[..., None, :, :]
         vectors = np.empty(phase.shape, np.complex64)
         vectors.real, vectors.imag = np.cos(phase), np.sin(phase)
+        if self._measured is not None:
+            nearest = (directions @ self._measured.T).argmax(axis=-1)
+            vectors *= self._ratios[bins[..., None], nearest[..., None, :]]
         return vectors
 
     def diffuse_coherence(self) -> Array:
-        """(bins, M, M) for sound that comes equally from everywhere."""
+        """(bins, M, M) for sound that comes equally from everywhere. Complex if the responses are measured."""
+        if self._measured is not None:
+            vectors = self.vectors(self._measured)
+            return vectors.swapaxes(1, 2) @ vectors.conj() / len(self._measured)
         distances = lengths(self.offsets[:, None] - self.offsets)
         return np.sinc(2 * self.frequencies[:, None, None] * distances / SOUND_SPEED)

@@ -1,11 +1,10 @@
 """Finds faces with MediaPipe's full-range detector."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from av_localization.evidence import Face
+from av_localization.evidence import Face, Window
 from av_localization.geometry import Array
 from av_localization.models import FACES
 from av_localization.settings import SensorSettings
@@ -15,15 +14,6 @@ _STRIDE = 4
 _LEAST_SCORE = 0.45
 HEAD_ABOVE_BOX = 0.22
 """How far the head's centre is above the box's, in face widths."""
-
-
-@dataclass(frozen=True)
-class Window:
-    """A square of the picture, in pixels. It may reach past the edges."""
-
-    u: float
-    v: float
-    size: float
 
 
 def whole_picture(width: int, height: int) -> Window:
@@ -40,8 +30,9 @@ def close_ups(width: int, height: int) -> list[Window]:
     return [Window(u, v, size) for v in centres(height) for u in centres(width)]
 
 
-def same_face(a: Face, b: Face) -> bool:
-    return math.hypot(a.u - b.u, a.v - b.v) < 0.6 * max(a.width, b.width)
+def same_face(a: Face, b: Face, within: float = 0.6) -> bool:
+    """Whether two faces are `within` so many face widths of each other."""
+    return math.hypot(a.u - b.u, a.v - b.v) < within * max(a.width, b.width)
 
 
 class FaceDetector:

@@ -1,0 +1,71 @@
+"""The γ model for one time-frequency bin, shared by the default sound stage and the default filter.
+
+A bin's snapshot z is one plane wave in diffuse sound: its covariance is γ a aᴴ + σ Γ. Whitened by Γ and
+scaled to unit length, z no longer depends on the level, and all that it says about a direction is the
+match c = |aᴴz|² with that direction's steering vector, whitened and scaled likewise.
+"""
+
+import numpy as np
+
+from av_localization.audio.block import RATE
+from av_localization.audio.steering import Steering
+from av_localization.geometry import Array, lengths
+from av_localization.rig import MicrophoneArray
+
+WINDOW, HOP = 512, 320
+BAND = slice(10, 176)
+"""The bins from 300 to 5500 Hz."""
+LOADING = 0.03
+"""The share of noise that differs between microphones. It also allows for their unequal gains."""
+_DIRECT_SHARE = 0.75
+"""The share of a whitened snapshot's power along a, beyond the diffuse sound's, when the direct path leads."""
+
+
+def powers(vectors: Array) -> Array:
+    """|v|² along the last axis of a contiguous complex64 array."""
+    parts = vectors.view(np.float32)
+    return np.einsum("...i,...i->...", parts, parts)
+
+
+class BinModel:
+    """For the microphones that the mask `used` (M,) keeps. Directions are unit vectors in the array frame."""
+
+    def __init__(self, array: MicrophoneArray, used: Array) -> None:
+        self.used = used
+        self.count = int(used.sum())
+        self._steering = Steering(array, np.fft.rfftfreq(WINDOW, 1 / RATE)[BAND])
+        self.frequencies = self._steering.frequencies
+        coherence = self._steering.diffuse_coherence()[:, used][:, :, used] + LOADING * np.eye(self.count)
+        self._whitening = np.zeros((len(coherence), len(used), self.count), np.complex64)
+        self._whitening[:, used] = np.linalg.inv(np.linalg.cholesky(coherence)).swapaxes(1, 2)
+
+        extents, axes = np.linalg.eigh(np.cov(array.offsets[used].T, bias=True))
+        extents = np.sqrt(np.maximum(extents, 0))
+        self.radius = float(extents[-1])
+        """The microphones' standard deviation along their widest axis, in metres."""
+        self.extents = extents / self.radius
+        """How wide the array is along each of `axes`, rising to 1."""
+        self.axes = axes.T
+        self._metric = axes * self.extents
+
+    def whiten(self, snapshots: Array) -> Array:
+        """(bins, N, all microphones) to (bins, N, used ones), in which diffuse sound is white."""
+        return snapshots @ self._whitening
+
+    def signatures(self, directions: Array, bins: Array | None = None) -> Array:
+        """Whitened steering vectors, not yet of unit length, shaped as by `Steering.vectors`."""
+        whitening = self._whitening if bins is None else self._whitening[bins]
+        return self._steering.vectors(directions, bins) @ whitening
+
+    def match(self, snapshots: Array, directions: Array, bins: Array | None = None) -> Array:
+        """c (..., bins, N, R) for unit snapshots (..., bins, R, used microphones)."""
+        signatures = self.signatures(directions, bins)
+        return np.abs(signatures @ snapshots.conj().swapaxes(-1, -2)) ** 2 / powers(signatures)[..., None]
+
+    def likelihood_ratio(self, match: Array) -> Array:
+        """Of a direct path against diffuse sound alone. Under diffuse sound its mean is 1."""
+        return (1 - _DIRECT_SHARE) * np.exp(-self.count * np.log(1 - _DIRECT_SHARE * match))
+
+    def apart(self, a: Array, b: Array) -> Array:
+        """How different two directions sound: their angle across the array's widest axis, 0 for mirror images."""
+        return lengths((a - b) @ self._metric)

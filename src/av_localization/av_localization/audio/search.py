@@ -1,0 +1,64 @@
+"""Searches azimuth and elevation for the directions that most snapshots agree on."""
+
+import numpy as np
+
+from av_localization.audio.bin_model import BinModel, powers
+from av_localization.geometry import Array, unit_vectors
+
+PEAKS = 3
+SPECTRUM_ELEVATIONS = np.radians([-40, -20, 0, 20, 40, 60])
+SPECTRUM_AZIMUTHS = np.radians(np.arange(0, 360, 5))
+_MOST_DIRECTIONS = 320
+_WIDEST_GAP_M = 0.004
+"""How far, as a difference in path, a source may be from the grid: a sixteenth of the shortest wave."""
+_VOTE_FROM, _FULL_VOTE = 0.15, 0.005
+"""A snapshot's vote for a direction grows between the matches that diffuse sound exceeds this often."""
+
+
+def distinct_directions(model: BinModel) -> Array:
+    """(G, 3) spread as evenly as the array hears them, so that no two are each other's mirror images."""
+    count = 3000
+    heights = np.linspace(np.sin(np.radians(-50)), np.sin(np.radians(80)), count)
+    candidates = unit_vectors(np.arange(count) * np.pi * (3 - np.sqrt(5)), np.arcsin(heights))
+    # Most talkers are near the horizon, so that is covered most densely.
+    importance = 1 - 0.5 * np.abs(heights - 0.1)
+    gaps = np.full(count, np.inf)
+    chosen = [count // 2]
+    while len(chosen) < _MOST_DIRECTIONS:
+        gaps = np.minimum(gaps, importance * model.apart(candidates, candidates[chosen[-1]]))
+        if gaps.max() < min(_WIDEST_GAP_M / model.radius, 0.09):
+            break
+        chosen.append(int(gaps.argmax()))
+    return candidates[chosen]
+
+
+class Search:
+    def __init__(self, model: BinModel) -> None:
+        self.directions = distinct_directions(model)
+        signatures = model.signatures(self.directions)
+        signatures /= np.sqrt(powers(signatures))[..., None]
+        self._table = np.ascontiguousarray(signatures.conj().swapaxes(1, 2))
+        # Under diffuse sound, a match exceeds c with the probability (1 - c) ** (M - 1).
+        self._floor, self._full = (np.sqrt(1 - p ** (1 / (model.count - 1))) for p in (_VOTE_FROM, _FULL_VOTE))
+        shown = unit_vectors(SPECTRUM_AZIMUTHS, SPECTRUM_ELEVATIONS[:, None])
+        self._shown = model.apart(shown[:, :, None], self.directions).argmin(axis=-1)
+
+    def run(self, snapshots: Array, weights: Array) -> tuple[Array, Array, Array]:
+        """The spectrum, its peaks (PEAKS, 3) from the strongest down, and the votes for each peak.
+
+        A snapshot that has voted for one peak does not vote for the next, so side lobes make no peaks.
+        """
+        votes = np.abs(snapshots @ self._table).reshape(weights.size, -1)
+        voters = np.flatnonzero(weights)
+        votes = np.clip(votes[voters], self._floor, self._full) - self._floor
+        weights = weights.ravel()[voters] / (self._full - self._floor)
+        # What a snapshot gives to every direction alike says nothing.
+        common = votes.mean(axis=1)
+
+        tallies, peaks = [], []
+        for _ in range(PEAKS):
+            tallies.append(weights @ votes - weights @ common)
+            peaks.append(tallies[-1].argmax())
+            weights = weights * (1 - votes[:, peaks[-1]] / (self._full - self._floor)) ** 2
+        spectrum = np.maximum(tallies[0], 0)[self._shown] * (2 / snapshots[..., 0].size)
+        return np.minimum(spectrum, 1), self.directions[peaks], np.max(tallies, axis=1)

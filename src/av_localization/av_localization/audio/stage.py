@@ -1,0 +1,71 @@
+"""The default sound stage."""
+
+import numpy as np
+
+from av_localization.audio.bin_model import BAND, HOP, WINDOW, BinModel
+from av_localization.audio.block import Block
+from av_localization.audio.onsets import OnsetPicker
+from av_localization.audio.search import Search
+from av_localization.audio.stft import Stft
+from av_localization.audio.voice import BEAMS, VoiceDetector, VoiceListener
+from av_localization.evidence import SoundEvidence
+from av_localization.geometry import Array
+from av_localization.rig import Rig
+from av_localization.settings import SensorSettings
+
+_STEADY_WEIGHT = 0.25
+_VOTES_TO_LISTEN = 4.0
+
+
+class OnsetStage:
+    """Finds the snapshots with a clear direct path, the directions they point to, and voices there."""
+
+    def __init__(self, rig: Rig, settings: SensorSettings) -> None:
+        assert rig.array
+        self._array = rig.array
+        self._stft = Stft(WINDOW, HOP)
+        self._detector = VoiceDetector(settings.models_folder) if settings.sound.voice_detector else None
+        self._use(np.ones(len(rig.array.channels), bool))
+        self._time = -np.inf
+
+    def _use(self, microphones: Array) -> None:
+        self._model = BinModel(self._array, microphones)
+        self._search = Search(self._model)
+        self._forget()
+
+    def _forget(self) -> None:
+        self._picker = OnsetPicker(len(self._model.frequencies), self._model.count)
+        self._listener = self._detector and VoiceListener(self._model, self._stft.window, self._detector)
+
+    def hear(self, block: Block) -> SoundEvidence:
+        if block.time <= self._time:
+            self._forget()
+        self._time = block.time
+        spectra = self._stft.push(block)
+        microphones = block.healthy.astype(np.float32)
+        if microphones.sum() < 2 or spectra.whole.sum() < 2:
+            return SoundEvidence(block.time, microphones=microphones)
+        if (block.healthy != self._model.used).any():
+            self._use(block.healthy)
+
+        values = spectra.values if spectra.whole.all() else spectra.values[:, spectra.whole]
+        whitened = self._model.whiten(np.ascontiguousarray(values[..., BAND].T))
+        onsets = self._picker.pick(whitened)
+        weights = onsets.fresh + np.float32(_STEADY_WEIGHT) * onsets.steady
+        spectrum, peaks, votes = self._search.run(onsets.snapshots, weights)
+
+        voice, share = np.full((2, len(peaks)), np.nan, np.float32)
+        beams = int((votes[:BEAMS] > _VOTES_TO_LISTEN).sum())
+        if self._listener and beams:
+            voice[:beams], share[:beams] = self._listener.listen(values, whitened, peaks[:beams])
+        return SoundEvidence(
+            block.time,
+            spectrum,
+            microphones,
+            snapshots=onsets.snapshots.view(np.float32),
+            onsets=onsets.fresh.astype(np.float32) - onsets.steady,
+            peaks=peaks.astype(np.float32),
+            votes=votes,
+            voice=voice,
+            share=share,
+        )
