@@ -20,15 +20,17 @@ class Look:
     hair: Colour
     shirt: Colour
     long_hair: bool
+    widest_mouth: float
+    """In metres. Some people hardly part their lips."""
 
 
 _LOOKS = (
-    Look((226, 178, 150), (74, 52, 38), (52, 110, 160), False),
-    Look((166, 114, 84), (30, 24, 24), (226, 168, 56), True),
-    Look((238, 196, 172), (150, 84, 44), (58, 140, 116), True),
-    Look((132, 88, 64), (24, 20, 20), (200, 78, 70), False),
-    Look((214, 170, 130), (36, 30, 32), (126, 96, 168), True),
-    Look((230, 184, 160), (176, 142, 88), (84, 92, 110), True),
+    Look((226, 178, 150), (74, 52, 38), (52, 110, 160), False, 0.011),
+    Look((166, 114, 84), (30, 24, 24), (226, 168, 56), True, 0.009),
+    Look((238, 196, 172), (150, 84, 44), (58, 140, 116), True, 0.012),
+    Look((132, 88, 64), (24, 20, 20), (200, 78, 70), False, 0.008),
+    Look((214, 170, 130), (36, 30, 32), (126, 96, 168), True, 0.006),
+    Look((230, 184, 160), (176, 142, 88), (84, 92, 110), True, 0.01),
 )
 _FACE = rounded(
     mirrored([(0.035, -0.112), (0.076, -0.08), (0.076, 0), (0.071, 0.06), (0.05, 0.098), (0.02, 0.119)])
@@ -76,7 +78,7 @@ def _still_face(face: int) -> Sheet:
 @lru_cache(maxsize=128)
 def _face(face: int, opening: int) -> Sheet:
     sheet, skin = _still_face(face).copy(), np.array(_LOOKS[face].skin)
-    gap = 0.016 * opening / _MOUTH_STEPS
+    gap = _LOOKS[face].widest_mouth * opening / _MOUTH_STEPS
     width, top, bottom = 0.03 - gap / 5, 0.073 - gap / 5, 0.073 + gap * 4 / 5
     corner = (width, 0.068 + gap / 4)
     sheet.paint(oval(0, bottom + 0.016, 0.016, 0.003), skin * 0.6, 0.003, 0.5)

@@ -10,7 +10,7 @@ from av_tracker.simulation.scene import Scene, at
 from av_tracker.simulation.world import World
 
 JOINTS = ("head_pan", "head_tilt")
-"""As in `config/head.urdf`. Positive angles look left and down."""
+"""As in `config/closed_loop/head.urdf`. Positive angles look left and down."""
 SPEED = np.radians(90)
 
 
@@ -20,14 +20,20 @@ class SimulatedHead:
     def __init__(self, scene: Scene) -> None:
         self.world = World(scene)
         self.angles: Array = np.radians([at(scene.robot.yaw_deg, 0), -at(scene.robot.tilt_deg, 0)])
-        self.commanded = self.angles.copy()
+        self._commanded = self.angles.copy()
         self._microphones = Microphones(scene, self.world.dry)
         self._hops = self._pictures = 0
-        self._robot_speaking = False
+        self._robot_speaking: bool | None = None
 
     @property
     def time(self) -> float:
         return self._hops * HOP_S
+
+    def command(self, angles: dict[str, float]) -> None:
+        """Where joints are to go, by name. Other names, and angles that are not finite, are ignored."""
+        for index, name in enumerate(JOINTS):
+            if np.isfinite(angles.get(name, np.nan)):
+                self._commanded[index] = angles[name]
 
     def step(self) -> list[Input]:
         """Move for `HOP_S`, and give what the sensors delivered meanwhile."""
@@ -35,7 +41,7 @@ class SimulatedHead:
         if self._microphones.time >= scene.duration_s:
             self._microphones = Microphones(scene, self.world.dry)
         self._hops += 1
-        self.angles = self.angles + np.clip(self.commanded - self.angles, -SPEED * HOP_S, SPEED * HOP_S)
+        self.angles = self.angles + np.clip(self._commanded - self.angles, -SPEED * HOP_S, SPEED * HOP_S)
         pan, tilt = Pose.from_rpy((0, 0, self.angles[0])), Pose.from_rpy((0, self.angles[1], 0))
         inputs: list[Input] = [
             Transform(self.time, "base_link", "neck", pan),
@@ -43,9 +49,9 @@ class SimulatedHead:
             AudioChunk(start, self._microphones.hear(pan @ tilt), RATE),
         ]
         scene_time = self._microphones.time
-        if self._robot_speaking != self.world.robot_speaking(scene_time):
-            self._robot_speaking = not self._robot_speaking
-            inputs.append(RobotSpeaking(self.time, self._robot_speaking))
+        if (speaking := self.world.robot_speaking(scene_time)) != self._robot_speaking:
+            self._robot_speaking = speaking
+            inputs.append(RobotSpeaking(self.time, speaking))
         if scene.picture and self._pictures <= self.time * scene.picture.fps:
             self._pictures += 1
             inputs.append(self.world.frame(self.time, scene_time, pan @ tilt))

@@ -8,14 +8,31 @@ from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field, NonNegativeFloat, field_validator, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
 
 from av_localization.declaration import Section, setting
 from av_localization.geometry import Array, Pose
-from av_localization.rig import NOMINAL_FOV_DEG, Camera, MicrophoneArray, Point, Rig
-from av_localization.yaml_file import load_model
+from av_localization.rig import NOMINAL_FOV_DEG, Camera, MicrophoneArray, Point, Rig, load_rig
+from av_localization.yaml_file import read_yaml, validated
 
-Curve: TypeAlias = float | Annotated[dict[float, float], Field(min_length=1)]
+
+def _explain_curve(given: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(given)
+    except ValidationError:
+        raise ValueError("give a number, or values at times, such as {0: 10, 2.5: -30}") from None
+
+
+_Keys = Annotated[dict[float, float], Field(min_length=1)]
+Curve: TypeAlias = Annotated[float | _Keys, WrapValidator(_explain_curve)]
 """A constant, or values at times in seconds, joined by straight lines."""
 
 Sound = Literal["speech", "music", "song", "fan", "clatter"]
@@ -195,7 +212,11 @@ class Scene(Section):
 
 
 def load_scene(path: Path) -> Scene:
-    scene = load_model(Scene, path)
+    """The scene's `rig` may also be the name of a rig file."""
+    keys = read_yaml(path)
+    if isinstance(keys.get("rig"), str):
+        keys["rig"] = load_rig(path.parent / keys["rig"])
+    scene = validated(Scene, keys, path)
 
     def placed(sources: tuple[Source, ...]) -> tuple[Source, ...]:
         return tuple(s.model_copy(update={"file": s.file and path.parent / s.file}) for s in sources)

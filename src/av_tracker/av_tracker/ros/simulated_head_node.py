@@ -1,0 +1,65 @@
+"""Stands in for a robot: a head that obeys a controller's commands, with its drivers and `/clock`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import JointState
+
+from av_localization.ros.messages import from_stamp, to_header
+from av_localization.ros.node import Node
+from av_localization.ros.topic import Topic
+from av_tracker.methods import METHODS_FOLDER
+from av_tracker.recordings.encoder import EPOCH, Encoder, Message, nanoseconds
+from av_tracker.ros.outlets import Outlets
+from av_tracker.simulation.acoustics import HOP_S
+from av_tracker.simulation.head import JOINTS, SimulatedHead
+from av_tracker.simulation.scene import load_scene
+from av_tracker.simulation.settings import SimulationSettings
+
+_BUNDLED = METHODS_FOLDER.parent / "closed_loop"
+
+
+class SimulatedHeadNode(Node[SimulationSettings]):
+    def __init__(self) -> None:
+        super().__init__("simulated_head", SimulationSettings)
+        scene = load_scene(Path(self.settings.scene or _BUNDLED / "scene.yaml").expanduser())
+        self._head = SimulatedHead(scene.model_copy(update={"rig": self.rig}))
+        self._encoder, self._outlets = Encoder(self._head.world.scene.recorded_rig), Outlets(self)
+        self._joint_states = self.create_publisher(JointState, "joint_states", 10)
+        self._positions = Topic(self, "head_controller/commands", "std_msgs/msg/Float64MultiArray", 1)
+        self._trajectories = Topic(
+            self, "head_controller/joint_trajectory", "trajectory_msgs/msg/JointTrajectory", 1
+        )
+        self._trajectory: Any = None
+        self._trajectory_start = 0.0
+        description = {"data": (_BUNDLED / "head.urdf").read_text()}
+        self._outlets.publish(Message("robot_description", "std_msgs/msg/String", description, latched=True))
+        # One step a tick and no catching up: on a busy machine the simulated time runs slow instead.
+        self.every(HOP_S / self.settings.speed, self._step)
+
+    def _step(self) -> None:
+        self._obey()
+        inputs, time = self._head.step(), self._head.time
+        state = JointState(header=to_header(EPOCH + time), name=JOINTS, position=self._head.angles.tolist())
+        self._joint_states.publish(state)
+        self._outlets.tick(nanoseconds(time))
+        for item in inputs:
+            for message in self._encoder.encode(item):
+                self._outlets.publish(message)
+
+    def _obey(self) -> None:
+        for command in self._positions.take():
+            self._trajectory = None
+            self._head.command(dict(zip(JOINTS, command.data, strict=False)))
+        for trajectory in self._trajectories.take():
+            self._trajectory, self._trajectory_start = trajectory, self._head.time
+        if self._trajectory and (points := self._trajectory.points):
+            times = [from_stamp(point.time_from_start) for point in points]
+            elapsed = self._head.time + HOP_S - self._trajectory_start
+            paths = zip(
+                self._trajectory.joint_names,
+                zip(*(point.positions for point in points), strict=False),
+                strict=False,
+            )
+            self._head.command({name: float(np.interp(elapsed, times, path)) for name, path in paths})
