@@ -58,7 +58,7 @@ class _Loader(yaml.SafeLoader):
         self._values = 0
         self._sizes: dict[yaml.Node | None, int] = {}
 
-    def compose_node(self, parent: Any, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: Any, index: Any) -> Any:
         event, before = self.peek_event(), self._values
         if self._depth > MAX_DEPTH:
             raise yaml.MarkedYAMLError(None, None, f"nested over {MAX_DEPTH} deep", event.start_mark)

@@ -79,6 +79,10 @@ class PoseHistory:
         """Why it is unclear which of TF's frames carries the array; empty if it is clear."""
         return self._layout.unplaced
 
+    @property
+    def moved_by_tf(self) -> bool:
+        return bool(self._tree.motions(self._layout.head.frame, self._layout.tracking))
+
     def array(self, time: float) -> Pose:
         """The array frame in the tracking frame."""
         return self._head(time) @ self._array

@@ -54,8 +54,8 @@ class Scheduler:
         faults = self.poses.faults(self.time)
         if len(self._sights) == _MAX_QUEUED:
             faults.append(
-                f"The camera's stamps are {abs(self._last_sight - self.time):.0f} s away from the sound's, so "
-                "pictures are not used. Put both drivers on one clock, or set camera.delay_s."
+                f"The camera's stamps are {abs(self._last_sight - self.time):.0f} s away from the sound's, "
+                "so pictures are not used. Put both drivers on one clock, or set camera.delay_s."
             )
         return faults
 
@@ -71,7 +71,7 @@ class Scheduler:
         return []
 
     def advance(self, time: float) -> list[Estimate]:
-        """Take the steps that are due up to `time`, without sound. Of a long wait, only the start is taken."""
+        """Take the steps up to `time`, without sound. Of a long wait, only the start is taken."""
         estimates: list[Estimate] = []
         if self.time is not None:
             start, due = self.time, math.floor((time - self.time) / STEP_S + 1e-4)

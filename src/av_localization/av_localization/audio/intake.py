@@ -120,8 +120,8 @@ class _Stream:
 
     def _start_block(self, index: int, filled: int) -> None:
         self._index, self._filled = index, filled
-        self._samples = np.zeros((len(self._channels), BLOCK_SAMPLES), np.float32)
-        self._present = np.zeros(BLOCK_SAMPLES, bool)
+        self._samples: Array = np.zeros((len(self._channels), BLOCK_SAMPLES), np.float32)
+        self._present: Array = np.zeros(BLOCK_SAMPLES, bool)
 
     def _finish_block(self) -> None:
         samples = self._samples

@@ -80,7 +80,7 @@ class BagWriter:
 
     def _build(self, type_name: str, fields: dict[str, Any]) -> Any:
         declared = self._types.fielddefs[type_name][1]
-        values = {name: self._value(*kind, fields.get(name)) for name, kind in declared}
+        values = {name: self._value(node, detail, fields.get(name)) for name, (node, detail) in declared}
         return self._types.types[type_name](**(fields | values))
 
     def _value(self, node: Nodetype, detail: Any, given: Any) -> Any:

@@ -18,6 +18,7 @@ from av_localization.errors import InputError
 from av_localization.geometry import Array
 from av_localization.inputs import AudioChunk, Frame, HeadAngle, Input
 from av_localization.rig import Rig
+from av_tracker.recordings.encoder import EPOCH
 from av_tracker.recordings.recording import due
 from av_tracker.recordings.table import read_table
 from av_tracker.settings import Settings
@@ -30,7 +31,7 @@ _VIDEO_SUFFIXES = {".mp4", ".mkv", ".avi", ".mov", ".webm", ".mpg", ".m4v"}
 
 class FolderRecording:
     def __init__(self, path: Path, rig: Rig, rig_path: Path, settings: Settings) -> None:
-        self.rig = rig
+        self.rig, self.epoch = rig, float(EPOCH)
         self._audio = _find(path, "audio", _SOUND_SUFFIXES) if path.is_dir() else path
         self._video = _find(path, "video", _VIDEO_SUFFIXES)
         head = _find(path, "head", {".csv"})

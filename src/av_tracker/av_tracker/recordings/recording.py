@@ -15,6 +15,8 @@ BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".active", ".zstd")
 class Recording(Protocol):
     rig: Rig
     duration: float
+    epoch: float
+    """The ROS stamp of time zero."""
 
     def inputs(self) -> Iterator[Input]:
         """A fresh pass over everything, in the order of `due`. Times count from the first audio sample."""
