@@ -55,7 +55,7 @@ def test_the_head_turns_from_a_silent_face_to_a_talker_without_overshoot():
     assert pans[-1] == pytest.approx(70) and pans.max() == pytest.approx(70)
 
 
-@pytest.mark.parametrize("seconds", [0.1, 0.4])
+@pytest.mark.parametrize("seconds", [0.1, 0.5])
 def test_a_stray_frame_or_a_cough_moves_nothing(seconds):
     robot = Robot()
     for _ in range(5):
@@ -64,11 +64,19 @@ def test_a_stray_frame_or_a_cough_moves_nothing(seconds):
     assert all(command is None for command in robot.commands)
 
 
+def test_a_stray_frame_of_speech_from_a_steady_noise_moves_nothing():
+    robot = Robot()
+    for _ in range(3):
+        robot.hear(2, loudspeaker(1, 60, seen=False))
+        assert not robot.hear(0.3, person(1, 60, seen=False)).any()
+
+
 @pytest.mark.parametrize("first_goes_on", [True, False])
 def test_half_a_second_of_overlap_does_not_move_the_head(first_goes_on):
     robot = Robot()
     robot.hear(2, person(1, 30), person(2, -40, False))
-    robot.hear(0.6, person(1, 30, first_goes_on), person(2, -40))
+    robot.hear(0.5, person(1, 30), person(2, -40))
+    robot.hear(0.2, person(1, 30, first_goes_on), person(2, -40))
     assert robot.hear(2, person(1, 30, first_goes_on), person(2, -40, False)) == pytest.approx(30)
 
 
@@ -175,7 +183,7 @@ spell = st.tuples(st.floats(0.1, 1), st.lists(track, max_size=3), st.sampled_fro
 @settings(max_examples=100, deadline=None, derandomize=True)
 @given(joints(720), joints(90), st.lists(spell, min_size=4, max_size=12))
 def test_no_command_ever_exceeds_a_limit(pan, tilt, spells):
-    robot = Robot(pan=pan, tilt=tilt, onset_s=0.1, interruption_s=0.1, stale_s=0.3)
+    robot = Robot(pan=pan, tilt=tilt, onset_s=0.1, stale_s=0.3)
     for seconds, tracks, enabled in spells:
         robot.switch(enabled)
         robot.hear(seconds, *tracks, tracking=len(tracks) > 0)

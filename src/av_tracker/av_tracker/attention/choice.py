@@ -17,6 +17,8 @@ from av_tracker.estimates import YES, Estimate, Track
 
 _BREATH_S = 0.25
 """A shorter silence does not end a turn."""
+_CREDIT_S = 0.4
+"""The tracker takes a while to tell that a new sound is a voice. This much of it counts in hindsight."""
 _SURE_S = 0.5
 """How long something must sound in view, as no person, to be remembered as a loudspeaker."""
 _SAME_DIRECTION = np.radians(10)
@@ -30,8 +32,8 @@ class _History:
     last_spoke: float = -np.inf
     spoken_s: float = 0.0
     """Speech in its present turn."""
-    interrupted: bool = False
-    """Whether that turn began during the faced person's."""
+    heard_s: float = 0.0
+    """How long it has sounded without a break."""
     exposed_s: float = 0.0
     """Sound since it was seen to be no person."""
 
@@ -80,18 +82,19 @@ class Chooser:
 
     def _learn(self, track: Track, viewpoint: Array, step_s: float) -> None:
         history = self._histories[track.id]
-        here = [known for known in self._loudspeakers if known.is_at(track, viewpoint)]
+        history.heard_s = history.heard_s + step_s if track.p_sounding >= YES else 0.0
         if not track.seen or track.p_human >= YES:
             history.exposed_s = 0.0
         elif track.p_sounding >= YES:
             history.exposed_s += step_s
-            if history.exposed_s >= _SURE_S and not here:
+            if history.exposed_s >= _SURE_S and not self._is_at_loudspeaker(track, viewpoint):
                 self._loudspeakers.append(_Loudspeaker(viewpoint, track.azimuth))
 
     def _may_be_person(self, track: Track, viewpoint: Array) -> bool:
-        if track.seen:
-            return track.p_human >= YES
-        return not any(known.is_at(track, viewpoint) for known in self._loudspeakers)
+        return track.p_human >= YES if track.seen else not self._is_at_loudspeaker(track, viewpoint)
+
+    def _is_at_loudspeaker(self, track: Track, viewpoint: Array) -> bool:
+        return any(known.is_at(track, viewpoint) for known in self._loudspeakers)
 
     def _in_turn(self, track: Track | None) -> bool:
         return track is not None and self._time - self._histories[track.id].last_spoke < _BREATH_S
@@ -99,13 +102,13 @@ class Chooser:
     def _note_speech(self, track: Track, faced: Track | None, step_s: float) -> None:
         history = self._histories[track.id]
         if not self._in_turn(track):
-            history.spoken_s, history.interrupted = 0.0, self._in_turn(faced)
-        history.spoken_s += step_s
+            before_s = max(history.heard_s - step_s, 0.0)
+            history.spoken_s = min(before_s, _CREDIT_S) if before_s < 2 * _CREDIT_S else 0.0
+        # Half, so that a short remark over the end of a turn is not taken for the next turn.
+        history.spoken_s += step_s / 2 if faced and faced.speaking else step_s
         history.last_spoke = self._time
 
     def _takes_over(self, rival: Track, faced: Track | None, settings: AttentionSettings) -> bool:
-        history = self._histories[rival.id]
-        needed_s = settings.interruption_s if history.interrupted else settings.onset_s
         # A voice that cannot be brought into view may be a radio, which would hold the floor for ever.
         floor_is_free = not self._in_turn(faced) or (faced is not None and rival.seen and not faced.seen)
-        return floor_is_free and history.spoken_s > needed_s - STEP_S / 2
+        return floor_is_free and self._histories[rival.id].spoken_s > settings.onset_s - STEP_S / 4

@@ -33,10 +33,7 @@ class AttentionSettings(Section):
     controller: Literal["none", "position", "trajectory"] = setting(
         "none", "Which kind of controller is commanded, besides the target point"
     )
-    onset_s: float = setting(0.5, "How long someone must speak to be faced", "s", live=True, gt=0, le=10)
-    interruption_s: float = setting(
-        0.8, "The same, for someone who starts while the faced person speaks", "s", live=True, gt=0, le=10
-    )
+    onset_s: float = setting(0.6, "How long someone must speak to be faced", "s", live=True, gt=0, le=10)
     dead_band_deg: float = setting(
         2.0, "A smaller move of the target is not followed", "deg", live=True, ge=0
     )
