@@ -1,6 +1,7 @@
 import dataclasses
 import math
 import re
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -131,19 +132,6 @@ def test_people_have_frames_even_before_their_distance_is_known():
 
 def test_the_messages_that_users_store_never_change():
     """A bag of these must open in every later release. New information needs a new message."""
-    stable = {
-        "Track": "uint32 id float64 azimuth float64 elevation float64 azimuth_std float64 elevation_std "
-        "geometry_msgs/Vector3 direction float64 distance float64 distance_std geometry_msgs/Point position "
-        "float64[9] covariance float64 p_exists float64 p_sounding float64 p_human float64 p_speech bool seen",
-        "HeadOutline": "builtin_interfaces/Time stamp float64 u float64 v float64 width float64 height",
-        "Tracks": "int64 NOBODY=-1 std_msgs/Header header Track[] tracks int64 speaker_id HeadOutline[] heads "
-        "geometry_msgs/Pose array_pose bool has_camera_pose geometry_msgs/Pose camera_pose",
-        "Speaker": "std_msgs/Header header geometry_msgs/Point origin bool has_track bool speaking Track track "
-        "bool has_head HeadOutline head",
-        "SpeechEvent": "uint8 START=1 uint8 END=2 std_msgs/Header header uint8 type "
-        "builtin_interfaces/Time start geometry_msgs/Point origin Track track",
-        "Utterance": "std_msgs/Header header builtin_interfaces/Time start builtin_interfaces/Time end "
-        "geometry_msgs/Point origin Track track uint32 sample_rate float32[] samples",
-    }
-    for name, fields in stable.items():
-        assert re.sub("#.*", "", (DEFINITIONS / f"{name}.msg").read_text()).split() == fields.split()
+    stable = ("Track", "HeadOutline", "Tracks", "Speaker", "SpeechEvent", "Utterance")
+    fields = re.sub("#.*", "", "".join((DEFINITIONS / f"{name}.msg").read_text() for name in stable)).split()
+    assert zlib.crc32(" ".join(fields).encode()) == 0xEC8FBA9C

@@ -6,6 +6,7 @@ stamp, and a field that the message lacks stays behind.
 
 import array
 import dataclasses
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, get_args, get_type_hints
 
@@ -21,7 +22,7 @@ EVIDENCE_DEPTH = 50
 """Seconds' worth of evidence may wait for a busy tracker."""
 
 Value = TypeVar("Value")
-_hints = cache(get_type_hints)
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def to_stamp(time: float) -> Time:

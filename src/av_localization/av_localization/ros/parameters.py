@@ -27,7 +27,9 @@ class Parameters(Generic[Kind]):
             name for name in given.keys() - self._given.keys() if not node.has_parameter(name)
         )
         self.settings = self._validate(self._given)
-        declarations = [(name, value, _describe(field)) for name, value, field in _leaves(self.settings)]
+        declarations: list[Any] = [
+            (name, value, _describe(field)) for name, value, field in _leaves(self.settings)
+        ]
         node.declare_parameters("", declarations, ignore_override=True)
         node.add_on_set_parameters_callback(self._check)
         node.add_post_set_parameters_callback(self._accept)

@@ -1,6 +1,7 @@
 """The microphones' and the camera's topics as blocks and frames, each with its diagnostic."""
 
 from collections import deque
+from pathlib import PurePosixPath
 from typing import Any
 
 from av_localization.audio import decoder as audio
@@ -22,16 +23,29 @@ IMAGE_DEPTH = 6
 SLOW_CAMERA_HZ = 5
 
 
+def audio_topics(node: Node) -> tuple[Topic, Topic]:
+    """The format and the sound."""
+    names = AUDIO_TOPICS[:1] if node.is_remapped(AUDIO_TOPICS[0]) else AUDIO_TOPICS
+    infos = dict.fromkeys(_beside(node, name, "audio/audio_info") for name in names)
+    info = Topic(node, list(infos), audio.INFO_TYPE, 1, latched=True)
+    return info, Topic(node, names, audio.STAMPED_TYPES + audio.UNSTAMPED_TYPES, AUDIO_DEPTH)
+
+
+def camera_topics(node: Node, depth: int = IMAGE_DEPTH) -> tuple[Topic, Topic]:
+    """The lens and the pictures: plain ones if there are any, because compressing costs their driver."""
+    name = node.resolve_topic_name("image_raw")
+    lens = _beside(node, name.removesuffix("/compressed"), "camera_info")
+    info = Topic(node, lens, vision.INFO_TYPE, 1, latched=True)
+    return info, Topic(node, (name, f"{name}/compressed"), vision.IMAGE_TYPES, depth)
+
+
 class AudioInput:
     def __init__(self, node: Node) -> None:
         if node.rig.array is None:
             raise InputError("The rig has no microphones. Describe its `array`.")
-        names = AUDIO_TOPICS[:1] if node.is_remapped(AUDIO_TOPICS[0]) else AUDIO_TOPICS
-        infos = [_beside(node, name, "audio_info", "audio/audio_info") for name in names]
         self.decoder = audio.AudioDecoder(node.settings.audio)
         self.intake = Intake(node.rig.array, node.settings)
-        self._info = Topic(node, list(dict.fromkeys(infos)), audio.INFO_TYPE, 1, latched=True)
-        self.topic = Topic(node, names, audio.STAMPED_TYPES + audio.UNSTAMPED_TYPES, AUDIO_DEPTH)
+        self._info, self.topic = audio_topics(node)
         self._waiting: deque[tuple[Any, float]] = deque(maxlen=AUDIO_DEPTH)
         self._error: list[str] = []
         node.diagnostics.watch("audio", self.status)
@@ -58,20 +72,16 @@ class AudioInput:
         status = self.topic.status()
         if pcm := self.decoder.format:
             status.values["format"] = f"{pcm.channels} channels, {pcm.rate} Hz, {pcm.sample_format}"
+            status.values["lost_share"] = round(self.intake.lost_share, 3)
             status.values["levels_db"] = " ".join(f"{level:.0f}" for level in self.intake.levels_db)
         return status.with_faults(ERROR, self._error).with_faults(WARN, self.intake.faults)
 
 
 class CameraInput:
-    """Reads the plain pictures if they are published, because compressing costs the camera's driver."""
-
     def __init__(self, node: Node) -> None:
         self._node = node
-        name = node.resolve_topic_name("image_raw")
         self.decoder = vision.ImageDecoder(node.rig.camera)
-        info = _beside(node, name.removesuffix("/compressed"), "camera_info", "camera_info")
-        self._info = Topic(node, info, vision.INFO_TYPE, 1, latched=True)
-        self.topic = Topic(node, (name, f"{name}/compressed"), vision.IMAGE_TYPES, IMAGE_DEPTH)
+        self._info, self.topic = camera_topics(node)
         self._error: list[str] = []
         node.diagnostics.watch("camera", self.status)
 
@@ -100,14 +110,14 @@ class CameraInput:
         faults = list(self.decoder.faults)
         if not self.topic.reliable and self.topic.rate_hz < SLOW_CAMERA_HZ:
             faults.append(
-                f"Only {self.topic.rate_hz:.0f} pictures a second come on {self.topic.name}. Best effort loses "
-                "large messages: make the driver reliable, or use its compressed topic."
+                f"Only {self.topic.rate_hz:.0f} pictures a second come on {self.topic.name}. Best effort "
+                "loses large messages: make the driver reliable, or use its compressed topic."
             )
         return status.with_faults(ERROR, self._error).with_faults(WARN, faults)
 
 
-def _beside(node: Node, topic: str, leaf: str, own_name: str) -> str:
+def _beside(node: Node, topic: str, own_name: str) -> str:
     """A driver's info topic follows its data topic, unless it is remapped under its own name."""
     if node.is_remapped(own_name):
         return own_name
-    return f"{node.resolve_topic_name(topic).rpartition('/')[0]}/{leaf}"
+    return str(PurePosixPath(node.resolve_topic_name(topic)).with_name(PurePosixPath(own_name).name))

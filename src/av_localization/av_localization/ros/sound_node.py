@@ -2,6 +2,7 @@
 
 from av_msgs.msg import SoundEvidence
 
+from av_localization.ros.diagnostics import Status
 from av_localization.ros.messages import EVIDENCE_DEPTH, to_message
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import AudioInput
@@ -14,9 +15,12 @@ POLL_S = 0.02
 class SoundNode(Node[SensorSettings]):
     def __init__(self) -> None:
         super().__init__("sound", SensorSettings)
+        if self.rig.array is None:
+            self.diagnostics.watch("audio", lambda: Status(message="The rig has no microphones."))
+            return
         self._evidence = self.create_publisher(SoundEvidence, "sound_evidence", EVIDENCE_DEPTH)
-        self._audio = AudioInput(self)
         self._stage = make_sound_stage(self.rig, self.settings)
+        self._audio = AudioInput(self)
         self.every(POLL_S, self._hear)
 
     def _hear(self) -> None:

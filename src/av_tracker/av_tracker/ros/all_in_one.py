@@ -13,6 +13,4 @@ PICTURES_WAITING = 15
 
 def make_nodes() -> list[Node]:
     sights: deque[tuple[SightEvidence, str]] = deque(maxlen=PICTURES_WAITING)
-    tracker = TrackerNode(sights)
-    nodes: list[Node] = [tracker, VisionNode(sights.append)]
-    return [*nodes, SoundNode()] if tracker.rig.array else nodes
+    return [TrackerNode(sights), VisionNode(sights.append), SoundNode()]

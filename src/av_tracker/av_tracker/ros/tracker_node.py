@@ -1,9 +1,10 @@
 """Evidence and poses in; tracks, the speaker, speech events and people's frames out."""
 
+import heapq
 import math
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from av_msgs import msg as av_msgs
 from tf2_msgs.msg import TFMessage
@@ -48,7 +49,7 @@ class TrackerNode(Node[Settings]):
 
         self._own_sights = sights
         self._sights = Topic(self, "sight_evidence", "av_msgs/msg/SightEvidence", EVIDENCE_DEPTH)
-        self._sounds = Topic(self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH, self._hear)
+        self._sounds = Topic(self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH, self._work)
         self._poses = PoseInput(self)
         self._robot = Topic(self, "robot_speaking", "std_msgs/msg/Bool", 10, latched=True)
 
@@ -69,25 +70,34 @@ class TrackerNode(Node[Settings]):
         self._tell(self._speech.finish())
         super().destroy_node()
 
-    def _hear(self, message: av_msgs.SoundEvidence) -> None:
-        sound = from_message(SoundEvidence, message)
-        self._push([*self._link(SOUND_LINK, message.header.frame_id), *self._news(sound.time), sound])
-
     def _tick(self) -> None:
         """Keeps going while there is no sound."""
-        self._push(self._news(self._estimate.time))
+        self._work()
         if time.monotonic() - self._estimated_at > SILENCE_S:
             self._tell(self._speech.finish())
 
-    def _news(self, now: float) -> Iterator[News]:
-        """All that has come but sound. `now` is on the data's clock, which need not be the node's."""
+    def _work(self, *first: av_msgs.SoundEvidence) -> None:
+        for news in self._news([*first, *self._sounds.take()]):
+            self._scheduler.filter.settings = self.settings
+            for estimate in self._scheduler.push(news):
+                self._publish(estimate)
+
+    def _news(self, sounds: list[av_msgs.SoundEvidence]) -> Iterator[News]:
+        """All that has come, with any backlog in the order in which it happened."""
         yield from self._poses.take()
+        heard = [(from_message(SoundEvidence, message), message.header.frame_id) for message in sounds]
         for message in self._robot.take():
             self._robot_speaks = message.data
-            yield RobotSpeaking(now, message.data)
-        for sight, frame in self._take_sights():
-            yield from self._link(PICTURE_LINK, frame)
-            yield sight
+            # On the data's clock, which is not the node's if a bag is played without simulated time.
+            yield RobotSpeaking(
+                heard[-1][0].time if heard else self._estimate.time + 2 * STEP_S, message.data
+            )
+        for evidence, frame in heapq.merge(self._take_sights(), heard, key=_due):
+            link = SOUND_LINK if isinstance(evidence, SoundEvidence) else PICTURE_LINK
+            if frame and self._links.get(link) != frame:
+                self._links[link] = frame
+                yield sensor_link(link, frame)
+            yield evidence
 
     def _take_sights(self) -> list[tuple[SightEvidence, str]]:
         messages = self._sights.take()
@@ -95,20 +105,9 @@ class TrackerNode(Node[Settings]):
             return [(from_message(SightEvidence, message), message.header.frame_id) for message in messages]
         return [self._own_sights.popleft() for _ in range(len(self._own_sights))]
 
-    def _link(self, link: str, frame: str) -> Iterator[News]:
-        if frame and self._links.get(link) != frame:
-            self._links[link] = frame
-            yield sensor_link(link, frame)
-
-    def _push(self, news: Iterable[News]) -> None:
-        for item in news:
-            self._scheduler.filter.settings = self.settings
-            for estimate in self._scheduler.push(item):
-                self._publish(estimate)
-
     def _publish(self, estimate: Estimate) -> None:
         self._estimate, self._estimated_at = estimate, time.monotonic()
-        frame = self.settings.frames.tracking
+        frame = self._scheduler.poses.tracking_frame
         tracks = to_tracks(estimate, frame)
         self._tracks.publish(tracks)
         self._speaker.publish(to_speaker(estimate, tracks))
@@ -121,7 +120,7 @@ class TrackerNode(Node[Settings]):
     def _tell(self, events: list[SpeechEvent]) -> None:
         origin = self._estimate.array_pose.translation
         for event in events:
-            self._events.publish(to_speech_event(event, origin, self.settings.frames.tracking))
+            self._events.publish(to_speech_event(event, origin, self._scheduler.poses.tracking_frame))
 
     def _robot_status(self) -> Status:
         values: dict[str, object] = {"topic": self._robot.name, "speaking": self._robot_speaks}
@@ -134,3 +133,9 @@ class TrackerNode(Node[Settings]):
     def _tracking_status(self) -> Status:
         status = Status(values={"tracks": len(self._estimate.tracks)})
         return status.with_faults(ERROR, self._scheduler.faults)
+
+
+def _due(framed: tuple[SoundEvidence | SightEvidence, str]) -> float:
+    """A block of sound is stamped with its centre, and comes after the pictures up to its end."""
+    evidence, _ = framed
+    return evidence.time + STEP_S / 2 if isinstance(evidence, SoundEvidence) else evidence.time

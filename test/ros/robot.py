@@ -1,0 +1,160 @@
+"""A robot's drivers, played from a recording no faster than the nodes keep up."""
+
+import math
+import time
+from dataclasses import replace
+from functools import cache
+from itertools import chain
+
+import numpy as np
+from av_msgs import msg as av_msgs
+
+from av_localization.inputs import Frame
+from av_localization.ros.messages import from_stamp
+from av_tracker.evaluation import evaluate
+from av_tracker.outputs.tables import TrackTable
+from av_tracker.recordings.encoder import EPOCH, Encoder
+from av_tracker.recordings.recording import due, open_recording
+from av_tracker.ros.fields import filled, message_class
+from av_tracker.ros.messages import from_tracks
+from av_tracker.settings import Settings
+
+NODES = ("sound", "vision", "tracker")
+LEAD_S = {"sound": 0.25, "vision": 0.2, "tracker": 0.45}
+"""How far the drivers may run ahead of each node's output."""
+GIVE_UP_S = 10
+"""A lost message must not stop the drivers for good."""
+
+
+@cache
+def load(folder):
+    recording = open_recording(folder, Settings())
+    return recording.rig, [
+        item for item in recording.inputs() if not isinstance(item, Frame) or item.image.size
+    ]
+
+
+def seconds(message):
+    """A message's stamp on the recording's time line."""
+    return round(from_stamp(message.header.stamp) - EPOCH, 3)
+
+
+def score(folder, estimates, out):
+    out.mkdir()
+    table = TrackTable(out / "tracks.csv")
+    for estimate in estimates:
+        table.take(estimate)
+    table.close()
+    return evaluate(folder, out)
+
+
+def speech_at(estimates, azimuth_deg, start, end):
+    """The share of the estimates between two times that have one speaker, within 10° of the azimuth."""
+    speakers = [
+        [math.degrees(t.azimuth) for t in e.tracks if t.speaking] for e in estimates if start <= e.time <= end
+    ]
+    assert speakers
+    return np.mean([len(found) == 1 and abs(found[0] - azimuth_deg) < 10 for found in speakers])
+
+
+class Robot:
+    """`alter` turns each encoder `Message` into the list of those that are published in its place."""
+
+    def __init__(self, graph, folder, namespace="", reliable=True, compressed=False, alter=None):
+        self.graph, self.folder, self.namespace, self.reliable = graph, folder, namespace, reliable
+        self.alter = alter or (lambda message: [message])
+        self.rig, self.inputs = load(folder)
+        self.time = 0.0
+        self._encoder = Encoder(self.rig, compressed=compressed)
+        self._compressed, self._publishers, self._stalls = compressed, {}, 0
+        self.sounds = self.listen(av_msgs.SoundEvidence, "sound_evidence")
+        self.sights = self.listen(av_msgs.SightEvidence, "sight_evidence")
+        self.tracks = self.listen(av_msgs.Tracks, "tracks")
+        self._outputs = dict(zip(NODES, (self.sounds, self.sights, self.tracks), strict=True))
+
+    @property
+    def estimates(self):
+        return [replace(from_tracks(message), time=seconds(message)) for message in self.tracks]
+
+    def listen(self, kind, topic):
+        return self.graph.listen(kind, self._full(topic))
+
+    def start(self, executable, parameters=None, **options):
+        parameters = {"rig": self.folder / "rig.yaml"} | (parameters or {})
+        return self.graph.start(executable, parameters, namespace=self.namespace, **options)
+
+    def plug_in(self):
+        """Advertise every topic, and publish what is latched."""
+        encoder = Encoder(self.rig, compressed=self._compressed)
+        for item in self.inputs[:50]:
+            for message in chain.from_iterable(map(self.alter, encoder.encode(item))):
+                self._publisher(message)
+                if message.latched:
+                    self.publish(message)
+
+    def unplug(self):
+        while self._publishers:
+            self.graph.node.destroy_publisher(self._publishers.popitem()[1])
+
+    def wait_for(self, *nodes, topics=()):
+        """Until the nodes report afresh, and the named topics have a matched subscriber."""
+        for node in nodes or NODES:
+            name = self._full(f"{node}:").lstrip("/")
+            self.graph.diagnostics = {
+                k: v for k, v in self.graph.diagnostics.items() if not k.startswith(name)
+            }
+            self.graph.until(lambda name=name: any(key.startswith(name) for key in self.graph.diagnostics))
+        self.graph.until(lambda: all(self._publishers[topic].get_subscription_count() for topic in topics))
+
+    def ready(self, *nodes):
+        """Plug in, and wait until the nodes listen."""
+        self.plug_in()
+        words = {"sound": "audio", "vision": "image", "tracker": "joint"}
+        topics = [topic for topic in self._publishers if any(words[node] in topic for node in nodes or NODES)]
+        self.wait_for(*nodes, topics=topics)
+        return self
+
+    def play(self, end=math.inf, pace=NODES, inputs=None):
+        """Go on to the time `end`, in step with the nodes named in `pace`; with none, in real time."""
+        start, began = self.time, time.monotonic()
+        for item in self.inputs if inputs is None else inputs:
+            if start <= due(item) < end:
+                self.time = max(self.time, due(item))
+                if pace:
+                    self._keep_pace(pace, start)
+                else:
+                    self.graph.until(lambda: time.monotonic() - began >= self.time - start)
+                for message in chain.from_iterable(map(self.alter, self._encoder.encode(item))):
+                    self.publish(message)
+        self._keep_pace(pace, start)
+        self.time = end
+
+    def publish(self, message):
+        publisher = self._publisher(message)
+        publisher.publish(filled(publisher.msg_type(), message.fields))
+
+    def _keep_pace(self, nodes, start):
+        deadline = time.monotonic() + GIVE_UP_S
+
+        def caught_up(node):
+            reached = seconds(self._outputs[node][-1]) if self._outputs[node] else start
+            # After a jump back, the newest output is still that of the lap before.
+            return self.time - LEAD_S[node] <= (max(reached, start) if reached < self.time + 1 else start)
+
+        self.graph.until(lambda: all(map(caught_up, nodes)) or time.monotonic() > deadline)
+        self._stalls = self._stalls + 1 if time.monotonic() > deadline else 0
+        assert self._stalls < 8, f"{nodes} stalled at {self.time} s\n{self.graph.logs}"
+
+    def _publisher(self, message):
+        if message.topic not in self._publishers:
+            self._publishers[message.topic] = self.graph.publisher(
+                message_class(message.type),
+                message.topic if message.topic.startswith("/tf") else self._full(message.topic),
+                reliable=self.reliable or message.latched,
+                latched=message.latched,
+                depth=1 if message.latched else 100,
+            )
+        return self._publishers[message.topic]
+
+    def _full(self, name):
+        return f"/{self.namespace}/{name.lstrip('/')}".replace("//", "/")
