@@ -1,6 +1,5 @@
 """Scores an output folder against a recording's truth. `docs/command.md` defines the figures."""
 
-import csv
 import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -10,10 +9,11 @@ from itertools import groupby, product
 from operator import attrgetter
 from pathlib import Path
 from statistics import fmean
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from av_localization.errors import InputError
 from av_tracker.estimates import YES
+from av_tracker.recordings.table import read_table
 
 SETTLING_S = 1.0
 SAME_TIME_S = 0.06
@@ -95,13 +95,16 @@ def evaluate(recording: Path, output: Path, in_view: bool = False) -> Figures:
 
 
 def _read(path: Path, kind: type[Row]) -> Iterator[Row]:
+    if not path.is_file():
+        raise InputError(f"There is no {path}. Give a recording that has truth, then the output of `track`.")
     columns = kind.__annotations__
-    with path.open(newline="", encoding="utf-8-sig") as file:
-        try:
-            for row in csv.DictReader(file):
-                yield kind(*(convert(row[name] or "nan") for name, convert in columns.items()))
-        except (KeyError, ValueError) as error:
-            raise InputError(f"{path} cannot be read ({error}); it needs {', '.join(columns)}") from None
+    for row in read_table(path, list(columns)):
+        if math.isnan(row.number("time_s")):
+            raise InputError(f"{row.place} has no time_s. Fill it in, or remove the row.")
+        cells: list[Any] = [
+            row.cells[name] if held is str else row.number(name) for name, held in columns.items()
+        ]
+        yield kind(*cells)
 
 
 def _track_samples(truth: _Table[_Target], tracks: _Table[_Track], in_view: bool) -> _Samples:

@@ -41,10 +41,10 @@ def annotate(frame: Frame, estimate: Estimate) -> Array:
     return image
 
 
-def plan_view(estimate: Estimate, size: int = 480) -> Array:
-    """The plan alone, as a square BGR picture, for a rig that has no camera."""
-    image = np.zeros((size, size, 3), np.uint8)
-    _draw_plan(_Pen(image, size / 300), estimate, np.full(2, size / 2), 0.45 * size, None)
+def plan_view(estimate: Estimate, width: int = 640, height: int = 480) -> Array:
+    """The plan alone, as a BGR picture, for when there is no camera."""
+    image, side = np.zeros((height, width, 3), np.uint8), min(width, height)
+    _draw_plan(_Pen(image, side / 300), estimate, np.array([width, height]) / 2, 0.45 * side, None)
     return image
 
 

@@ -3,6 +3,7 @@
 import math
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from av_tracker.estimates import Estimate
 from av_tracker.pipeline import Product
@@ -53,21 +54,30 @@ class SpeakerTable:
         self._file.close()
 
 
+class Turn(NamedTuple):
+    start: float
+    end: float
+    track_id: int
+
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
+
 class SpeechTable:
     """Who spoke when, as NIST's RTTM: ten fields apart by spaces, with the track id as the speaker."""
 
     def __init__(self, path: Path, name: str, pause_s: float) -> None:
         self._path, self._name = path, re.sub(r"\s", "_", name)
         self._events = SpeechEvents(pause_s)
-        self.turns: list[tuple[float, float, int]] = []
-        """Start, end and track id of each stretch of speech."""
+        self.turns: list[Turn] = []
 
     def take(self, product: Product) -> None:
         if isinstance(product, Estimate):
             self._note(self._events.push(product))
 
     def _note(self, events: list[SpeechEvent]) -> None:
-        self.turns += [(max(event.start, 0), event.end, event.track.id) for event in events if event.ended]
+        self.turns += [Turn(max(e.start, 0), e.end, e.track.id) for e in events if e.ended]
 
     def close(self) -> None:
         self._note(self._events.finish())

@@ -1,0 +1,1 @@
+../../../../av_msgs/msg/Track.msg

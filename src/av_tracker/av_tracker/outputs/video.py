@@ -1,0 +1,122 @@
+"""The annotated video, with one microphone's sound."""
+
+import math
+from collections import deque
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+import cv2
+import numpy as np
+
+from av_localization.audio.block import RATE, STEP_S, Block
+from av_localization.geometry import Array
+from av_localization.inputs import Frame
+from av_tracker.estimates import Estimate
+from av_tracker.outputs.annotate import annotate, plan_view
+from av_tracker.pipeline import Product
+from av_tracker.transform_tree import Motion
+
+DELAY_S = 0.4
+"""A picture waits this long for the estimates that tell of it."""
+CAMERA_START_S = 5.0
+"""The first picture sets the video's size, if it comes within this time."""
+BLIND_S = 1.0
+"""After this long without a picture, the plan of the tracks is shown instead."""
+PLAN_SIZE, MOST_ROWS = (640, 480), 720
+_TICK = Fraction(1, 1000)
+_MOST_WAITING = 200
+
+
+class AnnotatedVideo:
+    """An MP4 file (H.264 and AAC), as browsers play it."""
+
+    def __init__(self, path: Path, start: float | None = None) -> None:
+        """Time counts from `start`, or else from the first product."""
+        self._container: Any = av.open(str(path), "w", options={"movflags": "faststart"})
+        self._start = start
+        self._video: Any = None
+        self._audio: Any = None
+        self._waiting: deque[Block | Frame | Estimate] = deque()
+        self._estimates: deque[Estimate] = deque(maxlen=round(2 * CAMERA_START_S / STEP_S))
+        self._samples, self._tick, self._seen_at = 0, -1, -math.inf
+
+    def take(self, product: Product) -> None:
+        if not isinstance(product, Block | Frame | Estimate):
+            return
+        self._start = product.time if self._start is None else self._start
+        self._waiting.append(product)
+        if isinstance(product, Estimate):
+            self._estimates.append(product)
+        if not self._video and isinstance(product, Frame):
+            self._open(product.lens.width, product.lens.height)
+            self._seen_at = product.time if product.time - self._start < BLIND_S else -math.inf
+        elif not self._video and product.time - self._start > CAMERA_START_S:
+            self._open(*PLAN_SIZE)
+        told = self._estimates[-1].time - DELAY_S if self._estimates else -math.inf
+        while (
+            self._video
+            and self._waiting
+            and (self._waiting[0].time < told or len(self._waiting) > _MOST_WAITING)
+        ):
+            self._write(self._waiting.popleft())
+
+    def close(self) -> None:
+        with self._container:
+            if not self._video:
+                self._open(*PLAN_SIZE)
+            while self._waiting:
+                self._write(self._waiting.popleft())
+            self._container.mux(self._video.encode() + self._audio.encode())
+
+    def _open(self, width: int, height: int) -> None:
+        scale = min(1, MOST_ROWS / height)
+        options = {"crf": "26", "preset": "veryfast", "threads": "1"}
+        self._video = self._container.add_stream("libx264", 30, options, time_base=_TICK)
+        self._video.width, self._video.height = (2 * round(side * scale / 2) for side in (width, height))
+        self._video.codec_context.time_base = _TICK
+        self._audio = self._container.add_stream("aac", RATE, layout="mono", bit_rate=40_000)
+
+    def _write(self, product: Block | Frame | Estimate) -> None:
+        time = product.time - (self._start or 0.0)
+        if isinstance(product, Block):
+            self._play(product.samples[product.healthy.argmax()], time - STEP_S / 2)
+        elif isinstance(product, Frame):
+            self._seen_at = max(self._seen_at, product.time)
+            self._show(annotate(product, self._at(product.time)) if self._estimates else product.image, time)
+        elif product.time - self._seen_at > BLIND_S:
+            self._show(plan_view(product, self._video.width, self._video.height), time)
+
+    def _at(self, time: float) -> Estimate:
+        """The nearest estimate, with the heads and the camera's pose of this very moment."""
+        near = [estimate for estimate in self._estimates if abs(estimate.time - time) <= DELAY_S]
+        camera = Motion()
+        for estimate in near:
+            if estimate.camera_pose:
+                camera.add(estimate.time, estimate.camera_pose)
+        return replace(
+            min(self._estimates, key=lambda estimate: abs(estimate.time - time)),
+            camera_pose=camera.at(time) if camera.times else None,
+            heads=tuple(head for estimate in near for head in estimate.heads),
+        )
+
+    def _show(self, image: Array, time: float) -> None:
+        tick = round(time / _TICK)
+        if tick > self._tick:
+            image = cv2.resize(image, (self._video.width, self._video.height), interpolation=cv2.INTER_AREA)
+            picture = av.VideoFrame.from_ndarray(cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+            picture.pts, picture.time_base, self._tick = tick, _TICK, tick
+            self._container.mux(self._video.encode(picture))
+
+    def _play(self, samples: Array, time: float) -> None:
+        """Silence fills a gap, so that the sound keeps time with the picture."""
+        gap = round(time * RATE) - self._samples
+        silences = (np.zeros(min(left, RATE), np.float32) for left in range(gap, 0, -RATE))
+        for piece in (*silences, samples[max(-gap, 0) :]):
+            if len(piece):
+                sound = av.AudioFrame.from_ndarray(piece[None].clip(-1, 1), "fltp", "mono")
+                sound.sample_rate, sound.pts = RATE, self._samples
+                self._samples += len(piece)
+                self._container.mux(self._audio.encode(sound))

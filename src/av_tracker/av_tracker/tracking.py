@@ -1,0 +1,111 @@
+"""`avtrack track` as a function: one recording in, one output folder out."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import chain
+from os import PathLike
+from pathlib import Path
+
+from av_localization.errors import InputError
+from av_tracker.estimates import Estimate
+from av_tracker.methods import load_settings
+from av_tracker.outputs.folder import staged
+from av_tracker.outputs.health import Health
+from av_tracker.outputs.interface import Output
+from av_tracker.outputs.maps import DirectionMaps
+from av_tracker.outputs.report import LONGEST_S, Report
+from av_tracker.outputs.tables import SpeakerTable, SpeechTable, TrackTable, Turn
+from av_tracker.outputs.voice_files import VoiceFiles
+from av_tracker.pipeline import Pipeline
+from av_tracker.recordings.recording import Recording, open_recording
+from av_tracker.settings import Settings
+
+TRACKS, SPEAKER, SPEECH, PICTURE = "tracks.csv", "speaker.csv", "speech.rttm", "tracks.png"
+VIDEO, VOICES, REPORT, BAG = "annotated.mp4", "voices", "report.html", "bag"
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What is written only on request. All but the bag hold what people said or looked like."""
+
+    video: bool = False
+    voices: bool = False
+    report: bool = False
+    bag: bool = False
+
+    @property
+    def patterns(self) -> list[str]:
+        """The globs of the files to keep. The report is made of a video and voices that need not be kept."""
+        asked = {
+            VIDEO: self.video,
+            f"{VOICES}/[0-9]*.wav": self.voices,
+            REPORT: self.report,
+            f"{BAG}/metadata.yaml": self.bag,
+            f"{BAG}/{BAG}.mcap": self.bag,
+        }
+        return [TRACKS, SPEAKER, SPEECH, PICTURE, *(pattern for pattern in asked if asked[pattern])]
+
+    def check(self, recording: Recording) -> None:
+        if self.voices and not recording.rig.array:
+            raise InputError("The rig has no microphones, so there are no voices. Describe its `array`.")
+        if self.report and recording.duration > LONGEST_S:
+            raise InputError(f"A report holds {LONGEST_S / 3600:g} hours at most. Use --video and --voices.")
+
+
+def track(
+    recording: str | PathLike[str],
+    out: str | PathLike[str],
+    settings: Settings | None = None,
+    rig: str | PathLike[str] | None = None,
+    extras: Extras | None = None,
+    overwrite: bool = False,
+    progress: Callable[[float, float], object] = lambda done, duration: None,
+) -> list[Turn]:
+    """Write the output folder, whole or not at all, and return who spoke when. Bad input raises `InputError`.
+
+    `progress` is told the seconds that are done and the recording's length.
+    """
+    settings, extras, name = settings or load_settings(), extras or Extras(), Path(recording).resolve().name
+    about = {"recording": name, "settings": settings.model_dump(mode="json", exclude_defaults=True)}
+    with staged(Path(out), extras.patterns, overwrite, about) as folder, ExitStack() as stack:
+        # Before the recording is opened, because that may bring warnings too.
+        health = stack.enter_context(closing(Health())) if extras.report else None
+        opened = open_recording(Path(recording), settings, Path(rig) if rig else None)
+        extras.check(opened)
+        pipeline = Pipeline(opened.rig, settings)
+        with ExitStack() as files:
+            speech = SpeechTable(folder / SPEECH, name, settings.voices.pause_s)
+            maps = DirectionMaps(folder / PICTURE, start=0.0)
+            started = chain([speech, maps], _other_outputs(folder, opened, pipeline, settings, extras))
+            outputs = [files.enter_context(closing(output)) for output in started] + (
+                [health] if health else []
+            )
+            for product in pipeline.run(opened.inputs()):
+                for output in outputs:
+                    output.take(product)
+                if isinstance(product, Estimate):
+                    progress(product.time, opened.duration)
+        if health:
+            inputs = health.summary(opened.rig, maps.duration)
+            parts = folder / PICTURE, folder / VIDEO, folder / VOICES
+            Report(name, maps.duration, speech.turns, inputs, health.warnings, *parts).write(folder / REPORT)
+    return speech.turns
+
+
+def _other_outputs(
+    folder: Path, recording: Recording, pipeline: Pipeline, settings: Settings, extras: Extras
+) -> Iterator[Output]:
+    yield TrackTable(folder / TRACKS)
+    yield SpeakerTable(folder / SPEAKER)
+    if recording.rig.array and (extras.voices or extras.report):
+        yield VoiceFiles(folder / VOICES, recording.rig.array, settings.voices)
+    if extras.video or extras.report:
+        from av_tracker.outputs.video import AnnotatedVideo
+
+        yield AnnotatedVideo(folder / VIDEO, start=0.0)
+    if extras.bag:
+        from av_tracker.outputs.track_bag import TrackBag
+
+        poses = pipeline.scheduler.poses
+        yield TrackBag(folder / BAG, recording.rig, recording.epoch, lambda: poses.tracking_frame)
