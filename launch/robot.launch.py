@@ -33,9 +33,6 @@ def generate_launch_description() -> LaunchDescription:
 def nodes(context: LaunchContext) -> list[Action]:
     given = context.launch_configurations
     topics = {topic: given[name] for name, topic in TOPICS.items() if given[name] != topic}
-    if "image_raw" in topics:
-        base = topics["image_raw"].removesuffix("/compressed")
-        topics["image_raw/compressed"] = f"{base}/compressed"
     graph = Graph(context, topics=topics)
     optional = {
         "capture": graph.node("capture", package="av_localization"),

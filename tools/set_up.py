@@ -36,9 +36,9 @@ def main() -> None:
             create_environment()
             # Opened files close on exec, so the new process takes the lock afresh.
             os.execv(PYTHON, [PYTHON, __file__])
-        step("libraries", (ROOT / "requirements").iterdir(), install_libraries)
+        step("libraries", files(["requirements"]), install_libraries)
         step("messages", files(("src/av_msgs", STAND_INS)), build_messages)
-        step("nodes", [*ROOT.glob("src/*/setup.*"), *files(("launch", "config"))], build_nodes)
+        step("nodes", [*ROOT.glob("src/*/setup.*"), *files(("launch", "config", "demo"))], build_nodes)
         step("models", ROOT.glob("src/av_localization/av_localization/models.py"), fetch_models)
 
 
@@ -101,7 +101,7 @@ def relocate_ros_wheels() -> None:
     for record in SITE.glob("ros_*.dist-info/RECORD"):
         for library in re.findall(r"^[^,]+\.so[.\d]*(?=,)", record.read_text(), re.MULTILINE):
             if search.encode() not in (SITE / library).read_bytes():
-                run(VENV / "bin" / "patchelf", "--force-rpath", "--set-rpath", search, SITE / library)
+                run(VENV / "bin" / "patchelf", "--set-rpath", search, SITE / library)
     headers = f"{sysconfig.get_path('include')};{SITE}/numpy/core/include"
     for path in VENV.glob("share/*/cmake/export_*_generator_pyExport.cmake"):
         path.write_text(re.sub(r'"/opt/python/[^"]*"', f'"{headers}"', path.read_text()))
@@ -168,4 +168,7 @@ def joined(paths: Iterable[str | Path]) -> str:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except KeyboardInterrupt:
+        sys.exit(130)

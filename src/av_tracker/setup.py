@@ -9,23 +9,27 @@ EXECUTABLES = (
     "view",
     "record",
     "play",
-    "demo_report",
+    "print_tracks",
     "voices",
     "attention",
     "hri_bridge",
     "simulated_head",
 )
+
+
+def data(*folders: str) -> list[Path]:
+    return [path for folder in folders for path in Path(folder).rglob("*.*") if path.suffix != ".pyc"]
+
+
 # These folders are symlinks: with a `..` path here, --symlink-install overwrites files outside the package.
-SHARED = [
-    path for folder in ("launch", "config") for path in Path(folder).rglob("*.*") if path.suffix != ".pyc"
-]
-FILES = [path for path in Path(NAME).rglob("*.*") if path.suffix not in (".py", ".pyc")]
+SHARED = data("launch", "config", "demo/recording")
+PACKAGED = {path for path in data(NAME, f"{NAME}/config") if path.suffix != ".py"}
 
 setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(),
-    package_data={NAME: ["config/methods/*", *(str(path.relative_to(NAME)) for path in FILES)]},
+    package_data={NAME: sorted(str(path.relative_to(NAME)) for path in PACKAGED)},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),

@@ -106,12 +106,12 @@ def _field_of_view(lens: Lens, pose: Pose) -> Marker:
     return Marker("field of view", 0, Shape.LINE_LIST, (0.005, 0, 0), WHITE, 0.6, pose, edges.reshape(-1, 3))
 
 
-def marker_array(markers: list[Marker], header: dict[str, Any]) -> dict[str, Any]:
+def marker_array(markers: list[Marker], header: Any) -> dict[str, Any]:
     """The fields of a `MarkerArray` that replaces all that RViz shows, and expires unless another follows."""
     return {"markers": [{"header": header, "action": _DELETE_ALL}, *(_fields(m, header) for m in markers)]}
 
 
-def _fields(marker: Marker, header: dict[str, Any]) -> dict[str, Any]:
+def _fields(marker: Marker, header: Any) -> dict[str, Any]:
     return {
         "header": header,
         "ns": marker.namespace,

@@ -42,5 +42,5 @@ def play() -> int:
     return main(["play", *sys.argv[1:]])
 
 
-def demo_report() -> int:
-    return run("av_tracker.ros.demo_node:DemoNode")
+def print_tracks() -> int:
+    return run("av_tracker.ros.print_node:PrintNode")

@@ -47,9 +47,9 @@ class Graph:
     def __init__(self, context: LaunchContext, topics: dict[str, str] | None = None) -> None:
         self._context, self._started = context, time.monotonic()
         self._remappings = list((topics or {}).items())
-        self._files = [METHODS / f"{self.text('method')}.yaml"]
+        self.files = [METHODS / f"{self.text('method')}.yaml"]
         if file := self.path("params_file"):
-            self._files.append(file)
+            self.files.append(file)
         self.rig = self.path("rig")
 
     def text(self, name: str) -> str:
@@ -83,13 +83,13 @@ class Graph:
         if self.rig:
             parameters["rig"] = str(self.rig)
         return self.program(
-            package, executable, parameters=[*self._files, parameters], respawn=True, on_exit=self._refusal
+            package, executable, parameters=[*self.files, parameters], respawn=True, on_exit=self._refusal
         )
 
     def player(self, recording: Path, rate: str, loop: bool, listeners: Sequence[str] = ()) -> Node:
         """Starts when the nodes are ready. Its end is the end of the launch, unless RViz is open."""
         arguments = [str(recording), "--rig", str(self.rig), "--rate", rate, "--method", self.text("method")]
-        arguments += ["--params-file", str(self._files[-1]), *(["--loop"] if loop else [])]
+        arguments += ["--params-file", str(self.files[-1]), *(["--loop"] if loop else [])]
         arguments += ["--wait-for", "sound", "vision", "tracker", *listeners]
 
         def finish(event: Any, context: LaunchContext) -> Action | None:
@@ -122,7 +122,7 @@ class Graph:
 
     def _setting(self, name: str) -> Any:
         """The last value that the parameter files give to any node, or None."""
-        given = [pair for file in self._files for pair in _leaves(yaml.safe_load(file.read_bytes()))]
+        given = [pair for file in self.files for pair in _leaves(yaml.safe_load(file.read_bytes()))]
         values = [value for key, value in given if key.endswith(f".ros__parameters.{name}")]
         return values[-1] if values else None
 

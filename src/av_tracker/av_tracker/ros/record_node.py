@@ -1,0 +1,97 @@
+"""Saves the inputs, as they come, and the rig in a new bag that `avtrack track` reads."""
+
+import shutil
+import time
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from audio_common_msgs import msg as audio_common_msgs
+from rclpy.serialization import serialize_message
+
+from av_localization.rig import RIG_FILE, save_rig
+from av_localization.ros.diagnostics import ERROR, Status
+from av_localization.ros.node import Node
+from av_localization.ros.sensors import audio_topics, camera_topics
+from av_localization.ros.topic import Topic
+from av_tracker.pose_decoder import JOINT_TYPE, TF_TYPES
+from av_tracker.recordings import encoder
+from av_tracker.recordings.bag_writer import BagWriter
+from av_tracker.recordings.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS
+from av_tracker.ros.pose_input import PERSON_FRAME, POSE_DEPTH
+from av_tracker.settings import Settings
+
+POLL_S = 0.05
+PICTURE_DEPTH = 60
+RESERVE_BYTES = 1e9
+"""Recording ends when the disk has only this much left, so that the robot keeps running."""
+LATCHED = (encoder.AUDIO_INFO_TOPIC, "/tf_static")
+
+
+class RecordNode(Node[Settings]):
+    """Topics get their default names in the bag, so that it replays without the robot's remappings."""
+
+    def __init__(self) -> None:
+        super().__init__("record", Settings)
+        audio_info, audio = audio_topics(self)
+        camera_info, pictures = camera_topics(self, PICTURE_DEPTH)
+        self._topics = {
+            encoder.AUDIO_INFO_TOPIC: audio_info,
+            encoder.AUDIO_TOPIC: audio,
+            encoder.CAMERA_INFO_TOPIC: camera_info,
+            encoder.IMAGE_TOPIC: pictures,
+            encoder.JOINT_TOPIC: Topic(self, "joint_states", JOINT_TYPE, POSE_DEPTH),
+            encoder.SPEAKING_TOPIC: Topic(self, "robot_speaking", "std_msgs/msg/Bool", 10, latched=True),
+            "/tf_static": Topic(self, "/tf_static", TF_TYPES[0], POSE_DEPTH, latched=True),
+            "/tf": Topic(self, "/tf", TF_TYPES[0], POSE_DEPTH),
+        }
+        rig, parent = self.rig, Path(self.declare_parameter("folder", "recordings").value)
+        self._path = _new_name(parent.expanduser().absolute())
+        installed = MGONZS13 if hasattr(audio_common_msgs, "AudioStamped") else ROS_DRIVERS
+        self._bag: BagWriter | None = BagWriter(self._path, installed | AUDIO_UTILS)
+        save_rig(rig, self._path / RIG_FILE)
+        self.get_logger().info(f"Recording to {self._path}")
+        self.diagnostics.watch("recording", self._status)
+        self.every(POLL_S, self._save)
+
+    def destroy_node(self) -> None:
+        self._save()
+        self._finish()
+        super().destroy_node()
+
+    def _save(self) -> None:
+        if not self._bag:
+            return
+        taken = [(*timed, name) for name, topic in self._topics.items() for timed in topic.take_timed()]
+        for message, received, name in sorted(taken, key=lambda item: item[1]):
+            if name == "/tf" and all(PERSON_FRAME in edge.child_frame_id for edge in message.transforms):
+                continue
+            kind = _type_name(message)
+            name += "/compressed" if kind.endswith("CompressedImage") else ""
+            nanoseconds = max(round(received * 1e9), 0)
+            self._bag.write_serialized(name, kind, serialize_message(message), nanoseconds, name in LATCHED)
+        if shutil.disk_usage(self._path.parent).free < RESERVE_BYTES:
+            self._finish()
+
+    def _finish(self) -> None:
+        if self._bag:
+            self._bag.close()
+            self._bag = None
+
+    def _status(self) -> Status:
+        values: dict[str, object] = {"folder": self._path}
+        values |= {name: topic.count for name, topic in self._topics.items()}
+        if self._bag:
+            return Status(values=values)
+        return Status(ERROR, f"The disk is nearly full, so {self._path} has ended. Make room.", values)
+
+
+def _new_name(parent: Path) -> Path:
+    """The date and time, and a number if that is taken."""
+    stem = time.strftime("%Y-%m-%d-%H%M%S")
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(parent / name for name in names if not (parent / name).exists())
+
+
+def _type_name(message: Any) -> str:
+    return f"{type(message).__module__.partition('.')[0]}/msg/{type(message).__name__}"
