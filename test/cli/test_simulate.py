@@ -62,6 +62,7 @@ def test_a_driving_tilting_robot_that_speaks_makes_a_bag_with_tf(tmp_path):
         ("people: [{name: a, turns: [[3, 1]]}]", "in order of time"),
         ("people: [{name: a, azimuth_deg: left}]", "people[0].azimuth_deg: "),
         ("people: [{name: a, file: absent.wav}]", "absent.wav is missing"),
+        ("robot: {x: {0: 0, 1: 9}}", "sensors are outside the room"),
         ("robot: {tilt_deg: 10}", "--bag"),
     ],
 )

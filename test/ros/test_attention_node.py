@@ -58,7 +58,7 @@ def test_trajectories_come_only_while_switched_on_and_end_at_rest_within_the_lim
         pans = np.degrees([point.positions[0] for point in trajectory.points])
         assert trajectory.joint_names == ["head_pan"] and pans.max() <= 25 + 1e-9
         assert len(pans) == 1 or pans[-1] == pans[-2]
-    graph.complaint("attention: head", "no fresh tracks")
+    graph.complaint("attention: head", "No fresh tracks")
 
 
 def test_a_voice_is_listed_placed_and_matched_to_its_face_until_tracks_stop(graph):

@@ -11,7 +11,8 @@ from scipy import signal
 from av_localization.audio.block import RATE
 from av_localization.geometry import Pose
 from av_localization.settings import SensorSettings
-from av_localization.vision.faces import FaceDetector
+from av_localization.vision.faces import FaceDetector, whole_picture
+from av_localization.vision.lips import LipReader
 from av_tracker.simulation.random_scenes import random_scene
 from av_tracker.simulation.scene import LOOKS, Scene
 from av_tracker.simulation.world import World
@@ -98,6 +99,18 @@ def test_each_face_is_detected_where_the_truth_has_it(face):
     by_hand = (159.5 - 228.5 * 0.342 / (0.940 - 0.08), 119.5)
     assert scene.eye.pixels(0, Pose())["a"] == pytest.approx(by_hand, abs=0.1)
     assert (found.u, found.v) == pytest.approx(by_hand, abs=3)
+
+
+@pytest.mark.parametrize("look", range(LOOKS))
+def test_the_landmarks_read_each_mouth_moving_with_its_voice(look):
+    scene = world(people=[{"name": "a", "face": look, "voice": look, "distance": 1}])
+    detector, reader = FaceDetector(SensorSettings()), LipReader(SensorSettings())
+    read, loudness = [], []
+    for frame in scene.pictures():
+        (face,) = detector.find_in(frame.image, whole_picture(320, 240))
+        read.append(reader.read(frame.image, face))
+        loudness.append(scene.dry["a"].samples[round(frame.time * RATE) :][:800].std())
+    assert np.corrcoef(read, loudness)[0, 1] > 0.7
 
 
 def test_a_head_behind_another_or_out_of_view_has_no_pixel():

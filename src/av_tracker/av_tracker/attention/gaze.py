@@ -48,21 +48,19 @@ class Gaze:
 
     def tracks_fault(self, now: float) -> str:
         if abs(now - self._tracks_time) > self.settings.stale_s:
-            return (
-                "no fresh tracks, so the head stays still; check the tracker, and use_sim_time on every node"
-            )
+            return "No fresh tracks, so the head stays still. Check the tracker, and use_sim_time."
         return ""
 
     def joints_fault(self, now: float) -> str:
         if not self._measured or abs(now - self._measured[-1][0]) > self.settings.stale_s:
             names = " and ".join(joint.joint for joint in self.settings.joints)
-            return f"no fresh state of {names}, so the head stays still; check the joint names in attention.*"
+            return f"No fresh state of {names}, so the head stays still. Check the joints' names."
         for joint, named, angle in zip(
             self._joints, self.settings.joints, self._measured[-1][1], strict=True
         ):
             if not self._motions and not joint.low - _SLACK <= angle <= joint.high + _SLACK:
                 return (
-                    f"{named.joint} is at {np.degrees(angle):.0f}°, past its limits; move it, or widen them"
+                    f"{named.joint} is at {np.degrees(angle):.0f}°, past its limits. Move it, or widen them."
                 )
         return ""
 

@@ -71,7 +71,7 @@ class AttentionNode(Node[Settings]):
     def _status(self) -> Status:
         attention, now = self.settings.attention, self.now()
         if not attention.enabled:
-            return Status(OK, "switched off; set attention.enabled to move the head")
+            return Status(OK, "Switched off. Set attention.enabled to move the head.")
         fault = self._gaze.tracks_fault(now) or (
             attention.controller != "none" and self._gaze.joints_fault(now)
         )

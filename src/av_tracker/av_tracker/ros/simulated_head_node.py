@@ -23,8 +23,8 @@ _BUNDLED = METHODS_FOLDER.parent / "closed_loop"
 class SimulatedHeadNode(Node[SimulationSettings]):
     def __init__(self) -> None:
         super().__init__("simulated_head", SimulationSettings)
-        scene = load_scene(Path(self.settings.scene or _BUNDLED / "scene.yaml").expanduser())
-        self._head = SimulatedHead(scene.model_copy(update={"rig": self.rig}))
+        path = Path(self.settings.scene or _BUNDLED / "scene.yaml").expanduser()
+        self._head = SimulatedHead(load_scene(path, self.rig))
         self._encoder, self._outlets = Encoder(self._head.world.scene.recorded_rig), Outlets(self)
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
         self._positions = Topic(self, "head_controller/commands", "std_msgs/msg/Float64MultiArray", 1)

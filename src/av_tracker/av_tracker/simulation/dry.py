@@ -131,4 +131,4 @@ def _read(path: Path, count: int) -> Array:
             sound = file.read(count * file.samplerate // RATE + 1, "float32", always_2d=True).mean(axis=1)
             return np.resize(soxr.resample(sound, file.samplerate, RATE), count)
     except soundfile.LibsndfileError as error:
-        raise InputError(f"{path} is missing or is not sound; name a WAV, FLAC, Ogg or MP3 file") from error
+        raise InputError(f"{path} is missing or is not sound. Name a WAV, FLAC, Ogg or MP3 file.") from error

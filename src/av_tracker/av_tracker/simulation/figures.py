@@ -148,9 +148,9 @@ def frame() -> Sheet:
 
 
 @cache
-def loudspeaker() -> Sheet:
+def loudspeaker(stand_m: float = 1.5) -> Sheet:
     sheet = Sheet.blank(-0.12, -0.19, 0.12, 1.5, 250)
-    sheet.paint(box(-0.012, 0, 0.012, 1.5), (50, 50, 54))
+    sheet.paint(box(-0.012, 0, 0.012, stand_m), (50, 50, 54))
     sheet.paint(box(-0.11, -0.18, 0.11, 0.16), (176, 128, 88))
     for y, radius in ((-0.11, 0.035), (0.05, 0.08)):
         for share, grey in ((1, 24), (0.8, 62), (0.3, 20)):

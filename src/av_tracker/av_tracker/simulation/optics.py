@@ -35,7 +35,7 @@ class Eye:
         image = self._backdrop.view(camera)
         for thing, to_picture in self._in_sight(time, camera):
             for sheet in self._sheets(thing, time):
-                _paste(image, sheet, to_picture)
+                paste(image, sheet, to_picture)
         return image
 
     def pixels(self, time: float, head: Pose) -> dict[str, Array]:
@@ -77,7 +77,8 @@ class Eye:
         return [figures.loudspeaker()]
 
 
-def _paste(image: Array, sheet: Sheet, to_picture: Array) -> None:
+def paste(image: Array, sheet: Sheet, to_picture: Array) -> None:
+    """Lay a painting over a BGR picture. `to_picture` (2, 3) maps its metres to pixels."""
     size = np.array(sheet.pixels.shape[1::-1])
     stretch = to_picture[:, :2] / sheet.scale
     corner = to_picture[:, 2] - stretch @ (sheet.origin + 0.5)

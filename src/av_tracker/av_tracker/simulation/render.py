@@ -24,9 +24,9 @@ _MOST_FLAC_CHANNELS = 8
 def render(scene: Scene, out: Path, bag: bool = False) -> None:
     """Write the recording to the new folder `out`, whole or not at all."""
     if not bag and not scene.robot.is_turntable:
-        raise InputError("a recording folder cannot hold a head that tilts or a base that drives; add --bag")
+        raise InputError("A recording folder cannot hold a head that tilts or a base that drives. Add --bag.")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} is there already; name a new folder")
+        raise InputError(f"{out} exists already. Choose another --out.")
     world = World(scene)
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out.parent) as scratch:

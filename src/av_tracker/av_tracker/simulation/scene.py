@@ -28,10 +28,10 @@ def _explain_curve(given: object, validate: ValidatorFunctionWrapHandler) -> obj
     try:
         return validate(given)
     except ValidationError:
-        raise ValueError("give a number, or values at times, such as {0: 10, 2.5: -30}") from None
+        raise ValueError("give a number, or values at up to 1000 times, such as {0: 10, 2.5: -30}.") from None
 
 
-_Keys = Annotated[dict[float, float], Field(min_length=1)]
+_Keys = Annotated[dict[float, float], Field(min_length=1, max_length=1000)]
 Curve: TypeAlias = Annotated[float | _Keys, WrapValidator(_explain_curve)]
 """A constant, or values at times in seconds, joined by straight lines."""
 
@@ -60,7 +60,7 @@ class Room(Section):
     @model_validator(mode="after")
     def _check_size(self) -> "Room":
         if not 1 <= min(self.size) <= max(self.size) <= 30:
-            raise ValueError("each side of the room must be from 1 to 30 m")
+            raise ValueError("each side of the room must be from 1 to 30 m. Give metres.")
         return self
 
     def contains(self, points: Array) -> bool:
@@ -122,7 +122,7 @@ class Source(Thing):
     @classmethod
     def _check_turns(cls, turns: tuple[tuple[float, float], ...] | None) -> object:
         if turns and (np.diff(np.ravel(turns)) < 0).any():
-            raise ValueError("turns must be [start, end] pairs in order of time, without overlap")
+            raise ValueError("they overlap or go back. Give [start, end] pairs in order of time.")
         return turns
 
 
@@ -193,7 +193,7 @@ class Scene(Section):
     @classmethod
     def _check_rig(cls, rig: Rig) -> Rig:
         if rig.array and rig.array.responses:
-            raise ValueError("microphones are simulated in free field; remove array.responses")
+            raise ValueError("microphones are simulated in free field. Remove array.responses.")
         return rig
 
     @model_validator(mode="after")
@@ -203,19 +203,22 @@ class Scene(Section):
         times = np.arange(0, self.duration_s + 0.1, 0.1)
         for thing in things:
             if names.count(thing.name.casefold()) > 1:
-                raise ValueError(f"two things are called {thing.name}; give each a name of its own")
+                raise ValueError(f"two things are called {thing.name}. Give each a name of its own.")
             if not self.room.contains(thing.position(times)):
-                raise ValueError(f"{thing.name} is outside the room; move it, or change the room")
-        if not self.room.contains(np.column_stack([at(c, times) for c in (self.robot.x, self.robot.y, 0.0)])):
-            raise ValueError("the robot is outside the room; change robot.x, robot.y or room.origin")
+                raise ValueError(f"{thing.name} is outside the room. Move it, or change the room.")
+        sensors = np.array([*self.array.positions, self.camera.position])
+        if not all(self.room.contains(self.robot.head(time).apply(sensors)) for time in times):
+            raise ValueError(
+                "the robot's sensors are outside the room. Change the room, or the robot's path."
+            )
         return self
 
 
-def load_scene(path: Path) -> Scene:
-    """The scene's `rig` may also be the name of a rig file."""
+def load_scene(path: Path, rig: Rig | None = None) -> Scene:
+    """`rig` replaces the scene's own, which may be written out or be the name of a rig file."""
     keys = read_yaml(path)
-    if isinstance(keys.get("rig"), str):
-        keys["rig"] = load_rig(path.parent / keys["rig"])
+    if rig or isinstance(keys.get("rig"), str):
+        keys["rig"] = rig or load_rig(path.parent / keys["rig"])
     scene = validated(Scene, keys, path)
 
     def placed(sources: tuple[Source, ...]) -> tuple[Source, ...]:
