@@ -1,0 +1,135 @@
+"""Gatica-Perez et al., section 2.5: from time delays to the most likely place in the room."""
+
+import numpy as np
+
+from av_localization.audio.block import RATE, Block
+from av_localization.audio.steering import SOUND_SPEED
+from av_localization.audio.stft import Stft
+from av_localization.evidence import SoundEvidence
+from av_localization.geometry import Array, angles, lengths
+from av_localization.rig import Rig
+from av_localization.settings import SensorSettings
+
+LAG_STEP = 0.25
+"""Samples between the lags at which the cross-correlation is evaluated."""
+NEAREST_M = 0.5
+"""Nobody's mouth is nearer to the array's centre."""
+SPECTRUM_COLUMNS = 120
+
+
+def theoretical_delays(places: Array, first: Array, second: Array) -> Array:
+    """Eq. 5: delays (N, pairs) in samples for places (N, 3) and each pair's two microphones (pairs, 3)."""
+    return (lengths(places[:, None] - first) - lengths(places[:, None] - second)) * RATE / SOUND_SPEED
+
+
+class GccPhat:
+    """Delays between pairs of microphones, from spectra at `frequencies`, up to `longest` samples."""
+
+    def __init__(self, frequencies: Array, longest: float) -> None:
+        reach = int(longest / LAG_STEP) + 2
+        self.lags = np.arange(-reach, reach + 1) * LAG_STEP
+        # The inverse transform at only these lags, which interpolates the correlation without loss.
+        phase = 2 * np.pi * np.outer(frequencies, self.lags) / RATE
+        self._inverse = np.stack([np.cos(phase), -np.sin(phase)], 1).reshape(-1, len(self.lags))
+        self._inverse = self._inverse.astype(np.float32)
+
+    def correlations(self, first: Array, second: Array) -> Array:
+        """(..., lags) from complex64 spectra (..., bins). The peak is at how much later `first` hears it."""
+        cross = np.ascontiguousarray(first * second.conj())
+        cross /= np.abs(cross) + np.float32(1e-30)
+        return cross.view(np.float32) @ self._inverse
+
+    def delays(self, first: Array, second: Array, longest: Array) -> Array:
+        """Delays (..., pairs) in samples: the top of a parabola through each peak within ±`longest`."""
+        curves = self.correlations(first, second)
+        possible = np.abs(self.lags[1:-1]) <= longest[:, None] + LAG_STEP
+        peak = np.where(possible, curves[..., 1:-1], -np.inf).argmax(-1)[..., None] + 1
+        left, top, right = np.moveaxis(np.take_along_axis(curves, peak + np.arange(-1, 2), -1), -1, 0)
+        shift = (right - left) / (2 * np.maximum(2 * top - left - right, 1e-9))
+        return self.lags[peak[..., 0]] + LAG_STEP * np.clip(shift, -1, 1)
+
+
+class RoomSearch:
+    """The maximum-likelihood place, among `places` (N, 3), under delays with the covariance σ²I."""
+
+    def __init__(self, microphones: Array, pairs: Array, places: Array, sigma: float) -> None:
+        self._places, self._sigma = places, sigma
+        self._first, self._second = microphones[pairs.T]
+        self.longest = lengths(self._first - self._second) * RATE / SOUND_SPEED
+        # A pair's delay is a difference of two arrival times, so the search needs only M numbers a place.
+        self._differences = np.eye(len(microphones))[pairs[:, 0]] - np.eye(len(microphones))[pairs[:, 1]]
+        arrivals = theoretical_delays(places, microphones, np.zeros_like(microphones))
+        self._arrivals = np.ascontiguousarray(arrivals.T, np.float32)
+        squares = np.sum(arrivals @ (self._differences.T @ self._differences) * arrivals, axis=1)
+        self._half_squares = (squares / 2).astype(np.float32)
+
+    def locate(self, delays: Array) -> tuple[Array, Array]:
+        """For delays (frames, pairs): the places, and log p(τ̂|τˣ) less that of uniformly random delays."""
+        fits = (delays @ self._differences).astype(np.float32) @ self._arrivals
+        fits -= self._half_squares
+        places = self._places[fits.argmax(axis=1)]
+        errors = (delays - theoretical_delays(places, self._first, self._second)) / self._sigma
+        gaussian = -0.5 * errors**2 - np.log(self._sigma * np.sqrt(2 * np.pi))
+        return places, np.sum(gaussian + np.log(2 * self.longest), axis=1)
+
+
+def room_grid(microphones: Array, reach: float, height: float, step: float) -> Array:
+    """A uniform grid (N, 3) about the array, without the mirror images that the array cannot tell apart."""
+    across, up = (np.arange(-round(size / step), round(size / step) + 1) * step for size in (reach, height))
+    places = np.stack(np.meshgrid(across, across, up), axis=-1).reshape(-1, 3)
+    keep = lengths(places) >= NEAREST_M
+    _, spreads, axes = np.linalg.svd(microphones - microphones.mean(axis=0))
+    for blind in axes[np.count_nonzero(spreads > 0.02 * spreads[0]) :]:
+        keep &= places @ (blind if blind @ (1, 0.1, 2) > 0 else -blind) > -1e-9
+    return places[keep]
+
+
+class DelayStage:
+    """Gives a position for each frame, 62.5 a second, that is not silence."""
+
+    def __init__(self, rig: Rig, settings: SensorSettings) -> None:
+        assert rig.array
+        self._settings = own = settings.gatica_perez_stages
+        self._microphones = rig.array.offsets
+        self._stft = Stft(512, 256)
+        self._band = self._stft.band(own.low_hz, own.high_hz)
+        self._places = room_grid(self._microphones, own.room_reach, own.room_height, own.grid_step)
+        self._use(np.ones(len(self._microphones), bool))
+        self._gcc = GccPhat(self._stft.frequencies[self._band], self._search.longest.max())
+
+    def _use(self, healthy: Array) -> None:
+        self._healthy = healthy
+        self._pairs = np.argwhere(np.triu(np.outer(healthy, healthy), 1))
+        span = lengths(self._microphones[:, None] - self._microphones).max() * RATE / SOUND_SPEED
+        sigma = self._settings.delay_std * span
+        self._search = RoomSearch(self._microphones, self._pairs, self._places, sigma)
+
+    def hear(self, block: Block) -> SoundEvidence:
+        spectra = self._stft.push(block)
+        microphones = block.healthy.astype(np.float32)
+        values = spectra.values[..., self._band]
+        usable = spectra.whole & values[block.healthy].any(axis=2).all(axis=0)
+        if block.healthy.sum() < 2 or not usable.any():
+            return SoundEvidence(block.time, _spectrum(np.zeros((0, 3))), microphones)
+        if not np.array_equal(block.healthy, self._healthy):
+            self._use(block.healthy.copy())
+        values = values[:, usable].swapaxes(0, 1)
+        delays = self._gcc.delays(
+            values[:, self._pairs[:, 0]], values[:, self._pairs[:, 1]], self._search.longest
+        )
+        places, scores = self._search.locate(delays)
+        heard = scores > 0
+        return SoundEvidence(
+            block.time,
+            _spectrum(places[heard]),
+            microphones,
+            position=places[heard].astype(np.float32),
+            position_offset=(spectra.times[usable][heard] - block.time).astype(np.float32),
+            position_score=scores[heard].astype(np.float32),
+        )
+
+
+def _spectrum(places: Array) -> Array:
+    """For display: the azimuths of the places, where three frames fill a column."""
+    columns = np.rint(angles(places)[0] / (2 * np.pi) * SPECTRUM_COLUMNS).astype(int) % SPECTRUM_COLUMNS
+    return np.minimum(np.bincount(columns, minlength=SPECTRUM_COLUMNS) / 3, 1).astype(np.float32)[None]
