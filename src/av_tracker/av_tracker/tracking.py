@@ -77,7 +77,9 @@ def track(
         with ExitStack() as files:
             speech = SpeechTable(folder / SPEECH, name, settings.voices.pause_s)
             maps = DirectionMaps(folder / PICTURE, start=0.0)
-            started = chain([speech, maps], _other_outputs(folder, opened, pipeline, settings, extras))
+            started: Iterator[Output] = chain(
+                [speech, maps], _other_outputs(folder, opened, pipeline, settings, extras)
+            )
             outputs = [files.enter_context(closing(output)) for output in started] + (
                 [health] if health else []
             )
@@ -99,7 +101,7 @@ def _other_outputs(
     yield TrackTable(folder / TRACKS)
     yield SpeakerTable(folder / SPEAKER)
     if recording.rig.array and (extras.voices or extras.report):
-        yield VoiceFiles(folder / VOICES, recording.rig.array, settings.voices)
+        yield VoiceFiles(folder / VOICES, recording.rig.array, settings.voices, recording.duration)
     if extras.video or extras.report:
         from av_tracker.outputs.video import AnnotatedVideo
 

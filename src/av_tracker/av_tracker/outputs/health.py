@@ -22,7 +22,7 @@ class Health(logging.Handler):
         self.warnings: list[str] = []
         self._energy, self._used = np.zeros(1), np.zeros(1)
         self._blocks = self._samples = self._frames = 0
-        self._size = ""
+        self._first_frame, self._camera = math.nan, "None"
 
     def emit(self, record: logging.LogRecord) -> None:
         if record.getMessage() not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
@@ -35,8 +35,10 @@ class Health(logging.Handler):
             self._blocks += 1
             self._samples += int(product.present.sum())
         elif isinstance(product, Frame):
+            self._first_frame = self._first_frame if self._frames else product.time
+            rate = self._frames / max(product.time - self._first_frame, 1e-3)
             self._frames += 1
-            self._size = f"{product.lens.width} x {product.lens.height}"
+            self._camera = f"{product.lens.width} x {product.lens.height}, {rate:.1f} pictures a second"
 
     def close(self) -> None:
         logging.getLogger().removeHandler(self)
@@ -46,9 +48,7 @@ class Health(logging.Handler):
         """A line of text for each input."""
         lost = max(duration - (self._samples + BLOCK_SAMPLES) / RATE, 0)
         lines = {
-            "Camera": f"{self._size}, {self._frames / duration:.1f} pictures a second"
-            if self._frames
-            else "None",
+            "Camera": self._camera,
             "Sound": f"{self._samples / RATE:.1f} s, {lost:.1f} s missing" if self._samples else "None",
         }
         if rig.array and self._samples:

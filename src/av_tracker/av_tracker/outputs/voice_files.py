@@ -4,35 +4,35 @@ import struct
 from pathlib import Path
 
 from av_localization.audio.block import RATE, STEP_S, Block
-from av_localization.audio.pcm import PcmFormat
 from av_localization.rig import MicrophoneArray
 from av_tracker.estimates import Estimate
 from av_tracker.pipeline import Product
-from av_tracker.voices.separator import Separator, VoiceChunk
+from av_tracker.voices.separator import PCM, Separator, VoiceChunk
 from av_tracker.voices.settings import VoiceSettings
 
-PCM = PcmFormat(1, RATE, "S16LE")
 _HEADER = struct.Struct("<4sI8sIHHIIHH4sI")
 
 
 class VoiceFiles:
-    """`<track id>.wav` in a new folder, each as long as the sound.
+    """`<track id>.wav` in a new folder, each as long as the sound, which `duration` tells to the sample.
 
     Silence is skipped rather than written, which no sound library can do. A voice then costs time, and on
     most file systems space, only for as long as it speaks.
     """
 
-    def __init__(self, folder: Path, array: MicrophoneArray, settings: VoiceSettings) -> None:
+    def __init__(
+        self, folder: Path, array: MicrophoneArray, settings: VoiceSettings, duration: float
+    ) -> None:
         folder.mkdir()
         self._folder, self._separator = folder, Separator(array, settings)
-        self._length = 0
+        self._duration, self._length = duration, 0
 
     def take(self, product: Product) -> None:
         if isinstance(product, Block):
             self._separator.hear(product)
-            if product.present.any():
-                first = round((product.time - STEP_S / 2) * RATE)
-                self._length = first + len(product.present) - int(product.present[::-1].argmax())
+            # The sound may go on for up to a step after the last whole block.
+            end = product.time + STEP_S / 2
+            self._length = round(RATE * (self._duration if abs(self._duration - end) <= STEP_S else end))
         elif isinstance(product, Estimate):
             for chunk in self._separator.follow(product):
                 self._write(chunk)

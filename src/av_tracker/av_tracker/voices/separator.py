@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from av_localization.audio.block import RATE, STEP_S, Block
+from av_localization.audio.pcm import PcmFormat
 from av_localization.audio.steering import Steering
 from av_localization.audio.stft import Spectra, Stft
 from av_localization.geometry import Array
@@ -20,6 +21,8 @@ from av_tracker.voices.beam import TINY, Beam, power
 from av_tracker.voices.settings import VoiceSettings
 
 WINDOW, HOP = 1600, 800
+PCM = PcmFormat(1, RATE, "S16LE")
+"""How a voice is sent and stored."""
 HISTORY_STEPS = 30
 GAIN_MEMORY_S = 5.0
 

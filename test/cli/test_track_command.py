@@ -1,0 +1,177 @@
+import csv
+import shutil
+
+import av
+import numpy as np
+import pytest
+import soundfile
+from PIL import Image
+from pystoi import stoi
+from rosbags.highlevel import AnyReader
+
+from av_localization.errors import InputError
+from av_localization.geometry import Pose
+from av_tracker.cli.main import main
+from av_tracker.estimates import Estimate, Track
+from av_tracker.evaluation import evaluate
+from av_tracker.outputs import maps
+from av_tracker.outputs.palette import COLOURS
+from av_tracker.tracking import Extras, track
+
+ALWAYS = {"avtrack.json", "speaker.csv", "speech.rttm", "tracks.csv", "tracks.png"}
+BRIEF = {
+    "duration_s": 3,
+    "picture": None,
+    "people": [{"name": "talker", "azimuth_deg": 40, "turns": [[0.5, 3]]}],
+}
+
+
+def avtrack(*words):
+    return main(["track", *map(str, words)])
+
+
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def brief(render):
+    return render(BRIEF)
+
+
+@pytest.fixture(scope="module")
+def everything(talk_folder, tmp_path_factory):
+    out = tmp_path_factory.mktemp("everything")
+    assert avtrack(talk_folder, "--out", out, "--video", "--voices", "--bag") == 0
+    return out
+
+
+def test_the_talker_is_in_the_tables(talk_folder, everything):
+    figures = evaluate(talk_folder, everything)
+    assert figures["total"] < 0.15 and figures["head_lost"] < 0.2
+    turns = [line.split(" ") for line in (everything / "speech.rttm").read_text().splitlines()]
+    assert {(len(turn), *turn[:3]) for turn in turns} == {(10, "SPEAKER", "recording", "1")}
+    assert [float(turn[3]) for turn in turns] == pytest.approx([1.5, 5], abs=0.4)
+
+
+def test_the_voice_is_on_the_recordings_time_line_and_clearer_than_a_microphone(talk_folder, everything):
+    (path,) = (everything / "voices").iterdir()
+    assert path.stem == (everything / "speech.rttm").read_text().split()[7]
+    voice, rate = soundfile.read(path)
+    dry, microphones = (soundfile.read(talk_folder / name)[0] for name in ("dry-talker.flac", "audio.flac"))
+    assert voice.shape == dry.shape
+    assert stoi(dry, voice, rate) > stoi(dry, microphones[:, 0], rate) + 0.12
+
+
+def test_the_video_rings_the_talker_and_its_sound_keeps_time(talk_folder, everything):
+    with av.open(str(everything / "annotated.mp4")) as file:
+        pictures = {
+            round(picture.time, 2): picture.to_ndarray(format="rgb24") for picture in file.decode(video=0)
+        }
+        file.seek(0)
+        sound = np.concatenate([part.to_ndarray()[0] for part in file.decode(audio=0) if part.time >= 0])
+    assert len(pictures) == 8 * 15
+    with (talk_folder / "truth.csv").open() as file:
+        head = next(
+            row for row in csv.DictReader(file) if (row["time_s"], row["target"]) == ("3.0", "talker")
+        )
+    rows, columns = np.nonzero(np.abs(pictures[3.0][:170].astype(int) - COLOURS["speaking"]).sum(axis=2) < 70)
+    assert np.median(columns) == pytest.approx(float(head["u_px"]), abs=15)
+    assert rows.min() < float(head["v_px"]) < rows.max()
+    microphone = soundfile.read(talk_folder / "audio.flac")[0][:, 0]
+    assert np.corrcoef(sound[:100_000], microphone[:100_000])[0, 1] > 0.9
+
+
+def test_the_bag_holds_the_same_tracks_and_their_markers(everything):
+    with AnyReader([everything / "bag"]) as bag:
+        messages = [(link.topic, bag.deserialize(data, link.msgtype)) for link, _, data in bag.messages()]
+    azimuths = [
+        track.azimuth for topic, message in messages if topic == "/tracks" for track in message.tracks
+    ]
+    with (everything / "tracks.csv").open() as file:
+        assert np.degrees(azimuths) == pytest.approx(
+            [float(r["azimuth_deg"]) for r in csv.DictReader(file)], abs=0.01
+        )
+    labels = [marker.text for topic, message in messages if topic == "/markers" for marker in message.markers]
+    assert any(label.endswith("speaking") for label in labels)
+
+
+def test_without_a_camera_the_video_shows_the_plan(brief, tmp_path):
+    track(brief, tmp_path, extras=Extras(video=True))
+    with av.open(str(tmp_path / "annotated.mp4")) as file:
+        assert sum(1 for _ in file.decode(video=0)) == pytest.approx(30, abs=1)
+
+
+def test_a_long_recording_fits_the_same_picture(tmp_path):
+    picture = maps.DirectionMaps(tmp_path / "maps.png")
+    for time in range(3600):
+        speaker = Track(1, np.radians(45), 0, 1, 1, 1, p_speech=float(900 <= time < 1800))
+        picture.take(Estimate(1e9 + time, Pose(), None, (speaker,)))
+    picture.close()
+    columns = np.nonzero((np.asarray(Image.open(tmp_path / "maps.png")) == COLOURS["speaking"]).all(axis=2))[
+        1
+    ]
+    assert (np.array([columns.min(), columns.max()]) - maps.LEFT) / maps.PLOT_WIDTH == pytest.approx(
+        [0.25, 0.5], abs=0.01
+    )
+
+
+def test_nothing_said_or_seen_is_stored_unasked_and_the_seed_decides(brief, tmp_path):
+    for name, seed in {"a": 1, "b": 1, "c": 2}.items():
+        assert avtrack(brief, "--out", tmp_path / name, "--seed", seed) == 0
+    first, again, other = (contents(tmp_path / name) for name in "abc")
+    assert set(first) == ALWAYS
+    assert first == again and first["tracks.csv"] != other["tracks.csv"]
+
+
+def test_earlier_results_are_replaced_only_on_request_and_other_files_never(brief, tmp_path, capsys):
+    (tmp_path / "report.html").write_text("mine")
+    assert avtrack(brief, "--out", tmp_path, "--voices") == 0
+    (tmp_path / "voices" / "notes.txt").write_text("mine")
+    before = contents(tmp_path)
+    assert any(name.endswith(".wav") for name in before)
+
+    assert avtrack(brief, "--out", tmp_path) == 1
+    assert "--overwrite" in capsys.readouterr().err
+    assert contents(tmp_path) == before
+
+    assert avtrack(brief, "--out", tmp_path, "--overwrite") == 0
+    assert set(contents(tmp_path)) == ALWAYS | {"report.html", "voices/notes.txt"}
+
+
+@pytest.mark.parametrize("error", [InputError, KeyboardInterrupt])
+def test_a_run_that_stops_halfway_leaves_nothing_and_keeps_earlier_results(brief, tmp_path, error):
+    def stop(done, duration):
+        if done > 1:
+            raise error
+
+    track(brief, tmp_path / "old")
+    before = contents(tmp_path)
+    for out in ("old", "new/deep"):
+        with pytest.raises(error):
+            track(brief, tmp_path / out, extras=Extras(True, True, True, True), overwrite=True, progress=stop)
+    assert contents(tmp_path) == before
+    assert [path.name for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_an_out_that_is_a_file_is_refused(brief, tmp_path, capsys):
+    (tmp_path / "out").write_text("mine")
+    assert avtrack(brief, "--out", tmp_path / "out") == 1
+    assert "is a file" in capsys.readouterr().err
+
+
+def test_a_dead_microphone_is_named_once(brief, tmp_path, capsys):
+    samples, rate = soundfile.read(shutil.copytree(brief, tmp_path / "dead") / "audio.flac")
+    soundfile.write(tmp_path / "dead" / "audio.flac", samples * (np.arange(8) != 5), rate)
+    assert avtrack(tmp_path / "dead", "--out", tmp_path / "out") == 0
+    assert capsys.readouterr().err.lower().count("channel 5") == 1
+
+
+def test_one_bad_recording_does_not_stop_the_rest_even_if_their_names_clash(brief, tmp_path, capsys):
+    recordings = [shutil.copytree(brief, tmp_path / day / "run") for day in ("mon", "tue", "wed")]
+    (recordings[0] / "audio.flac").write_text("not sound")
+    assert avtrack(*recordings, "--out", tmp_path / "out", "--jobs", 2) == 1
+    assert "audio.flac" in capsys.readouterr().err
+    assert set(contents(tmp_path / "out")) == {
+        f"{day}/run/{name}" for day in ("tue", "wed") for name in ALWAYS
+    }
