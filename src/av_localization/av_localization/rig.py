@@ -199,7 +199,9 @@ class Rig(Section):
 
 
 def load_rig(path: Path) -> Rig:
-    """A rig file, or an ODAS `.cfg`."""
+    """A rig file, an ODAS `.cfg`, or the name of a preset."""
+    if str(path) in PRESETS and not path.is_file():
+        return Rig.model_validate({"array": {"preset": str(path)}})
     keys = read_odas(path) if path.suffix.lower() == ".cfg" else read_yaml(path)
     if not keys:
         raise InputError(f"{path} is empty. Describe the `array`, the `camera` or both.")

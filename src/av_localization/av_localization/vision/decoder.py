@@ -18,6 +18,10 @@ from av_localization.vision.lens import Lens
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 MAX_PIXELS = 50_000_000
+NO_FIELD_OF_VIEW = (
+    "Neither a CameraInfo nor the rig gives the field of view, so directions of faces are rough. "
+    "Set camera.horizontal_fov_deg in the rig."
+)
 
 _ALIASES = {"8uc1": "mono8", "8uc3": "bgr8", "8uc4": "bgra8"}
 
@@ -108,12 +112,7 @@ def _choose_lens(info: Any, camera: Camera, width: int, height: int) -> tuple[Le
     if info is not None and (found := _calibrated_lens(info, camera, width, height)):
         return found
     lens = camera.lens(width, height)
-    if camera.horizontal_fov_deg:
-        return lens, []
-    return lens, [
-        "Neither a CameraInfo nor the rig gives the field of view, so directions of faces are rough. "
-        "Set camera.horizontal_fov_deg in the rig."
-    ]
+    return lens, [] if camera.horizontal_fov_deg else [NO_FIELD_OF_VIEW]
 
 
 def _calibrated_lens(info: Any, camera: Camera, width: int, height: int) -> tuple[Lens, list[str]] | None:

@@ -11,7 +11,7 @@ from av_tracker.settings import Settings
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--rig", type=Path, metavar="FILE", help="a rig file or an ODAS .cfg (default: the folder's rig.yaml)"
+        "--rig", type=Path, metavar="FILE", help="a rig file, an ODAS .cfg or a preset (default: rig.yaml)"
     )
     parser.add_argument("--method", default="default", metavar="NAME", help=", ".join(method_names()))
     parser.add_argument("--params-file", type=Path, metavar="FILE", help="settings, as ROS parameter YAML")

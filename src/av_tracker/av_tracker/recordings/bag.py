@@ -39,10 +39,13 @@ class BagRecording:
             )
         if rig.array and not topics.audio:
             _log.warning("%s holds no sound, so only sight is used.", path)
+        self.sources = {
+            key: name for key, name in (("Sound", topics.audio), ("Camera", topics.image)) if name
+        }
         self._infos = {topic: bag.first(topic) for topic in (topics.audio_info, topics.camera_info) if topic}
 
         decoder = self._decoder()
-        (logged, first), *_ = [self._first(topic, decoder) for topic in (topics.audio, topics.image) if topic]
+        (logged, first), *_ = [self._first(topic, decoder) for topic in self.sources.values()]
         if rig.array and isinstance(first, AudioChunk):
             rig.array.check_stream(first.samples.shape[1], rig_path)
         for fault in decoder.image.faults if rig.camera.pose or topics.tf else ():

@@ -34,6 +34,8 @@ class FolderRecording:
         self.rig, self.epoch = rig, float(EPOCH)
         self._audio = _find(path, "audio", _SOUND_SUFFIXES) if path.is_dir() else path
         self._video = _find(path, "video", _VIDEO_SUFFIXES)
+        files = {"Sound": self._audio, "Camera": self._video}
+        self.sources = {sensor: file.name for sensor, file in files.items() if file}
         head = _find(path, "head", {".csv"})
         self._angles = _read_angles(head) if head else None
         # Times count from the first sample, so sound that is late makes everything else later.

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from av_localization.errors import InputError
 from av_localization.inputs import AudioChunk, Input
+from av_localization.presets import PRESETS
 from av_localization.rig import RIG_FILE, Rig, load_rig
 from av_tracker.settings import Settings
 
@@ -17,6 +18,8 @@ class Recording(Protocol):
     duration: float
     epoch: float
     """The ROS stamp of time zero."""
+    sources: dict[str, str]
+    """The file or topic of `Sound` and of `Camera`, for those that it has."""
 
     def inputs(self) -> Iterator[Input]:
         """A fresh pass over everything, in the order of `due`. Times count from the first audio sample."""
@@ -32,7 +35,7 @@ def open_recording(path: Path, settings: Settings, rig_path: Path | None = None)
     if not path.exists():
         raise InputError(f"There is no {path}. Give a recording folder or a bag.")
     rig_path = rig_path or (path if path.is_dir() else path.parent) / RIG_FILE
-    if not rig_path.exists():
+    if not rig_path.exists() and str(rig_path) not in PRESETS:
         raise InputError(f"There is no {rig_path}. Write that rig file, or name another with --rig.")
     rig = load_rig(rig_path)
     files = sorted(path.iterdir()) if path.is_dir() else [path]
