@@ -1,15 +1,17 @@
-"""Messages from plain fields, which the ROS-free code builds for bags and publishers alike."""
+"""Messages from plain fields, which the ROS-free code uses for bags and publishers alike, and back."""
 
 import array
 from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
+import numpy as np
+
 
 @cache
-def message_class(type_name: str) -> Any:
+def message_class(name: str) -> Any:
     """The class of "package/msg/Name"."""
-    return resolve_name(type_name.replace("/", "."))
+    return resolve_name(name.replace("/", "."))
 
 
 def filled(message: Any, fields: dict[str, Any]) -> Any:
@@ -25,6 +27,21 @@ def filled(message: Any, fields: dict[str, Any]) -> Any:
         else:
             setattr(message, name, value)
     return message
+
+
+def type_name(message: Any) -> str:
+    return f"{type(message).__module__.partition('.')[0]}/msg/{type(message).__name__}"
+
+
+def plain(value: Any) -> Any:
+    """A message, or one of its fields, as plain fields."""
+    if isinstance(value, array.array):
+        return np.asarray(value)
+    if isinstance(value, list):
+        return [plain(item) for item in value]
+    if hasattr(value, "SLOT_TYPES"):
+        return {name: plain(getattr(value, name)) for name in value.get_fields_and_field_types()}
+    return value
 
 
 def _element_class(kind: Any, field: str) -> Any:

@@ -13,6 +13,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from av_localization.errors import InputError
 from av_localization.inputs import RobotSpeaking
+from av_localization.ros.quick_repair import repair_quickly
 from av_tracker.recordings.encoder import Encoder, nanoseconds
 from av_tracker.recordings.recording import Recording, due
 from av_tracker.ros.outlets import Outlets
@@ -33,10 +34,11 @@ def open_player(recording: Recording, encoder: Encoder, ros_args: list[str]) -> 
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         raise KeyboardInterrupt
 
+    repair_quickly()
     try:
         rclpy.init(args=["--ros-args", *ros_args], signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
-        raise InputError(f"{str(error).partition(', at ')[0]}; check what follows --ros-args") from None
+        raise InputError(f"{str(error).partition(', at ')[0]}. Check what follows --ros-args.") from None
     player = Player(recording, encoder)
     try:
         with suppress(KeyboardInterrupt):

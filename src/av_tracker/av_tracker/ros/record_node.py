@@ -4,10 +4,8 @@ import shutil
 import time
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from audio_common_msgs import msg as audio_common_msgs
-from rclpy.serialization import serialize_message
 
 from av_localization.rig import RIG_FILE, save_rig
 from av_localization.ros.diagnostics import ERROR, Status
@@ -18,6 +16,7 @@ from av_tracker.pose_decoder import JOINT_TYPE, TF_TYPES
 from av_tracker.recordings import encoder
 from av_tracker.recordings.bag_writer import BagWriter
 from av_tracker.recordings.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS
+from av_tracker.ros.fields import plain, type_name
 from av_tracker.ros.pose_input import PERSON_FRAME, POSE_DEPTH
 from av_tracker.settings import Settings
 
@@ -66,10 +65,11 @@ class RecordNode(Node[Settings]):
         for message, received, name in sorted(taken, key=lambda item: item[1]):
             if name == "/tf" and all(PERSON_FRAME in edge.child_frame_id for edge in message.transforms):
                 continue
-            kind = _type_name(message)
+            kind = type_name(message)
             name += "/compressed" if kind.endswith("CompressedImage") else ""
-            nanoseconds = max(round(received * 1e9), 0)
-            self._bag.write_serialized(name, kind, serialize_message(message), nanoseconds, name in LATCHED)
+            # Not rclpy's own bytes: they may end in uninitialised padding, which other readers refuse.
+            entry = encoder.Message(name, kind, plain(message), name in LATCHED)
+            self._bag.write(entry, max(round(received * 1e9), 0))
         if shutil.disk_usage(self._path.parent).free < RESERVE_BYTES:
             self._finish()
 
@@ -91,7 +91,3 @@ def _new_name(parent: Path) -> Path:
     stem = time.strftime("%Y-%m-%d-%H%M%S")
     names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
     return next(parent / name for name in names if not (parent / name).exists())
-
-
-def _type_name(message: Any) -> str:
-    return f"{type(message).__module__.partition('.')[0]}/msg/{type(message).__name__}"
