@@ -32,7 +32,7 @@ class SoundEvidence:
     snapshots: Array = _empty(0, 0)
     """(bins, R, used microphones x real and imaginary) each bin's cleanest frames, whitened, of length 1."""
     onsets: Array = _empty(0)
-    """(bins, R) 1 for a snapshot of a new sound, -1 for one of a steady sound, 0 for one to pass over."""
+    """(bins, R) the factor by which the power rose; negative in a steady sound, 0 where it did not rise."""
     peaks: Array = _empty(3)
     """(N, 3) the directions that most snapshots agree on, strongest first."""
     votes: Array = _empty()

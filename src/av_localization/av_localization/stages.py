@@ -23,10 +23,14 @@ _SIGHT_STAGES = {
 
 
 class SoundStage(Protocol):
+    settings: SensorSettings
+
     def hear(self, block: Block) -> SoundEvidence: ...
 
 
 class SightStage(Protocol):
+    settings: SensorSettings
+
     def listen(self, sound: SoundEvidence) -> None:
         """Learn where to look closely."""
 

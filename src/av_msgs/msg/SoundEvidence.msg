@@ -5,7 +5,7 @@ std_msgs/Header header  # the centre of the block
 Array spectrum          # (elevations, azimuths) within 0..1; columns run evenly from azimuth 0, rows upwards
 Array microphones       # (M) 1 for each microphone that was used, 0 for a faulty one
 Array snapshots         # (bins, R, used microphones x real and imaginary) whitened, of length 1
-Array onsets            # (bins, R) 1 for a snapshot of a new sound, -1 of a steady sound, 0 to pass over
+Array onsets            # (bins, R) the factor by which the power rose; negative in a steady sound, 0 for no rise
 Array peaks             # (N, 3) unit vectors that most snapshots agree on, strongest first
 Array votes             # (N,) snapshots for each peak beyond chance
 Array voice             # (N,) probability of speech in a beam at each peak; NaN where nobody listened

@@ -4,7 +4,7 @@ from av_localization.declaration import setting
 from av_localization.settings import Family, SensorSettings
 from av_tracker.attention.settings import AttentionSettings
 from av_tracker.filters.default.settings import TargetSettings
-from av_tracker.frame_settings import FrameSettings
+from av_tracker.frame_settings import BagSettings, FrameSettings
 from av_tracker.paper_settings import AsohSettings, GaticaPerezSettings
 from av_tracker.voices.settings import VoiceSettings
 
@@ -13,6 +13,7 @@ class Settings(SensorSettings):
     filter: Family = setting("default", "Which particle filter runs")
     seed: int = setting(0, "The same input and seed give the same output", ge=0)
     frames: FrameSettings = FrameSettings()
+    bag: BagSettings = BagSettings()
     targets: TargetSettings = TargetSettings()
     asoh: AsohSettings = AsohSettings()
     gatica_perez: GaticaPerezSettings = GaticaPerezSettings()

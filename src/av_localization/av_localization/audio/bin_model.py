@@ -13,8 +13,8 @@ from av_localization.geometry import Array, lengths
 from av_localization.rig import MicrophoneArray
 
 WINDOW, HOP = 512, 320
-BAND = slice(10, 176)
-"""The bins from 300 to 5500 Hz."""
+BAND = slice(6, 176)
+"""The bins from 190 to 5500 Hz."""
 LOADING = 0.03
 """The share of noise that differs between microphones. It also allows for their unequal gains."""
 _DIRECT_SHARE = 0.75

@@ -1,7 +1,5 @@
 """Picks the time-frequency bins in which the direct path is likely to lead."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from av_localization.audio.bin_model import HOP, powers
@@ -15,16 +13,6 @@ _SURE_RISE = 15.0
 _STEADY_LEARNING = 0.35
 
 
-@dataclass(frozen=True, eq=False)
-class Onsets:
-    snapshots: Array
-    """(bins, R, M) whitened and of unit length."""
-    fresh: Array
-    """(bins, R) True where the power rose and the snapshot is new."""
-    steady: Array
-    """(bins, R) True where the power rose by chance, in a sound that has been going on: a fan, a motor."""
-
-
 class OnsetPicker:
     """Echoes come after the direct path, so a bin is cleanest while its power is rising."""
 
@@ -35,8 +23,8 @@ class OnsetPicker:
         self._recent = np.zeros(bins, np.float32)
         self._usual = np.zeros((bins, microphones, 1), np.complex64)
 
-    def pick(self, whitened: Array) -> Onsets:
-        """The frames of each bin of (bins, frames, M) that rise most."""
+    def pick(self, whitened: Array) -> tuple[Array, Array]:
+        """The frames of each bin of (bins, frames, M) that rise most: `SoundEvidence.snapshots` and `onsets`."""
         power = powers(whitened) + np.float32(1e-30)
         unit = whitened * (1 / np.sqrt(power))[..., None]
         rise = self._rise(power)
@@ -48,9 +36,8 @@ class OnsetPicker:
 
         best = self._rows, rise.argsort(axis=1)[:, -self._keep :]
         rise = rise[best]
-        rising = rise > _LEAST_RISE
-        steady = rising & (np.abs(along[..., 0][best]) ** 2 > _STEADY_MATCH) & (rise < _SURE_RISE)
-        return Onsets(unit[best], rising & ~steady, steady)
+        steady = (np.abs(along[..., 0][best]) ** 2 > _STEADY_MATCH) & (rise < _SURE_RISE)
+        return unit[best], np.where(steady, -rise, rise) * (rise > _LEAST_RISE)
 
     def _rise(self, power: Array) -> Array:
         """Each frame's power over the mean of those just before it."""

@@ -13,8 +13,8 @@ from av_localization.geometry import Array
 from av_localization.rig import Rig
 from av_localization.settings import SensorSettings
 
-_STEADY_WEIGHT = 0.25
-_VOTES_TO_LISTEN = 4.0
+_STEADY_WEIGHT = 0.4
+_VOTES_TO_LISTEN = 2.5
 
 
 class OnsetStage:
@@ -22,6 +22,7 @@ class OnsetStage:
 
     def __init__(self, rig: Rig, settings: SensorSettings) -> None:
         assert rig.array
+        self.settings = settings
         self._array = rig.array
         self._stft = Stft(WINDOW, HOP)
         self._detector = VoiceDetector(settings.models_folder) if settings.sound.voice_detector else None
@@ -50,9 +51,9 @@ class OnsetStage:
 
         values = spectra.values if spectra.whole.all() else spectra.values[:, spectra.whole]
         whitened = self._model.whiten(np.ascontiguousarray(values[..., BAND].T))
-        onsets = self._picker.pick(whitened)
-        weights = onsets.fresh + np.float32(_STEADY_WEIGHT) * onsets.steady
-        spectrum, peaks, votes = self._search.run(onsets.snapshots, weights)
+        snapshots, onsets = self._picker.pick(whitened)
+        weights = np.clip(np.abs(onsets) / 4, 0, 1) * np.where(onsets < 0, np.float32(_STEADY_WEIGHT), np.float32(1))
+        spectrum, peaks, votes = self._search.run(snapshots, weights)
 
         voice, share = np.full((2, len(peaks)), np.nan, np.float32)
         beams = int((votes[:BEAMS] > _VOTES_TO_LISTEN).sum())
@@ -62,8 +63,8 @@ class OnsetStage:
             block.time,
             spectrum,
             microphones,
-            snapshots=onsets.snapshots.view(np.float32),
-            onsets=onsets.fresh.astype(np.float32) - onsets.steady,
+            snapshots=snapshots.view(np.float32),
+            onsets=onsets,
             peaks=peaks.astype(np.float32),
             votes=votes,
             voice=voice,

@@ -74,7 +74,7 @@ class VoiceListener:
         # Below the band no direction can be told, but the voice's pitch is there.
         full = np.zeros((len(directions), *spectra.shape[1:]), np.complex64)
         full[..., : BAND.start] = spectra[self._model.used.argmax(), :, : BAND.start] * 0.5
-        full[..., BAND] = (beams * match**MASK).T
+        full[..., BAND] = (beams * match).T
         frames = scipy.fft.irfft(full) * self._synthesis
         speech = [self._beam(d).listen(sound, self._detector) for d, sound in zip(directions, frames, strict=True)]
         level = powers(whitened)
@@ -87,6 +87,3 @@ class VoiceListener:
         beam.direction = direction
         self._beams = [beam, *(other for other in self._beams if other is not beam)][:6]
         return beam
-
-
-MASK = 0.0

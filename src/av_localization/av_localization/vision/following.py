@@ -7,10 +7,10 @@ from av_localization.evidence import Face
 from av_localization.geometry import Array
 from av_localization.vision.network import cut_out
 
-_TEMPLATE, _SEARCH = 24, 60
-"""Sides in cells, of which a face is `_FACE` wide."""
-_FACE = 22
-_LEAST_LIKENESS = 0.65
+_FACE, _TEMPLATE = 22, 24
+"""Widths in cells."""
+_SEARCHES = ((44, 0.7), (120, 0.8))
+"""The width of each area that is tried, and the least correlation that counts there."""
 
 
 def _grey(image: Array, centre: Array, width: float, side: int) -> Array:
@@ -50,14 +50,22 @@ class Followed:
         """Move to the new picture. False if the face is not there any more."""
         elapsed = time - self._time
         expected = self._centre + self._velocity * elapsed
-        area = _grey(image, expected, self._width, _SEARCH)
+        # A head that starts or stops turning moves the whole picture by more than a face.
+        for side, least in _SEARCHES:
+            centre = self._best_match(image, expected, side, least)
+            # Half a face at the picture's edge matches best where it was, and would seem to stay there.
+            if centre is not None and min(*centre, *(image.shape[1::-1] - centre)) > 0.5 * self._width:
+                self._velocity += 0.8 * ((centre - self._centre) / elapsed - self._velocity)
+                self._centre, self._time = centre, time
+                return True
+        return False
+
+    def _best_match(self, image: Array, around: Array, side: int, least: float) -> Array | None:
+        area = _grey(image, around, self._width, side)
         likeness = cv2.matchTemplate(area, self._template, cv2.TM_CCOEFF_NORMED)
         _, best, _, (x, y) = cv2.minMaxLoc(likeness)
-        reach = _SEARCH - _TEMPLATE
-        if best < _LEAST_LIKENESS or not (0 < x < reach and 0 < y < reach):
-            return False
+        reach = side - _TEMPLATE
+        if best < least or not (0 < x < reach and 0 < y < reach):
+            return None
         cell = np.array([x + _vertex(*likeness[y, x - 1 : x + 2]), y + _vertex(*likeness[y - 1 : y + 2, x])])
-        centre = expected + (cell - reach / 2) * self._width / _FACE
-        self._velocity = 0.5 * (self._velocity + (centre - self._centre) / elapsed)
-        self._centre, self._time = centre, time
-        return True
+        return around + (cell - reach / 2) * self._width / _FACE

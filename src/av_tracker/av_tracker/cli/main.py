@@ -4,6 +4,7 @@ A command's module has `add_arguments(parser)` and `run(args) -> int`, its exit 
 """
 
 import argparse
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -21,23 +22,28 @@ COMMANDS = {
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
-    # Our products are too small to gain from threads, and idle BLAS threads spin. Set before NumPy loads.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="avtrack", description="Who is speaking, where and when.")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name in argv[:1]:
             module = import_module(f"av_tracker.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    args = parser.parse_args(argv)
+    return parser.parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    # Our products are too small to gain from threads, and idle BLAS threads spin. Set before NumPy loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
+        args = _parse(argv)
+        logging.basicConfig(format=f"avtrack {args.command}: %(message)s")
         return args.run(args)
     except (InputError, OSError) as error:
-        print(f"avtrack {args.command}: {error}", file=sys.stderr)
+        print(f"avtrack {argv[0]}: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -40,6 +40,8 @@ class Moment:
 
 
 class Filter(Protocol):
+    settings: Settings
+
     def step(self, moment: Moment) -> Estimate | None:
         """The estimate for this moment or, from a filter that looks one step ahead, for the one before."""
 

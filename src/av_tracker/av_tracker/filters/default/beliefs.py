@@ -1,6 +1,7 @@
 """A target's yes-or-no states. Given its direction they are summed out exactly, as log odds."""
 
 import math
+T=dict(cl=12,dlo=.4,dhi=2.,off=.06,ons=.03,lw=.3,lc=.7,still=.0014,talk=.0045,va=2.2,vp=2,vb=.6,vl=15,vh=10)
 
 _ONSET, _OFFSET = 0.03, 0.06
 """The chances, in one step, that a silent target starts to sound and that a sounding one stops."""
@@ -19,14 +20,18 @@ class Sounding:
 
     def __init__(self) -> None:
         self.now = 0.0
+        self._clarity = 12.0
         self.before = 0.0
         """The probability at the previous step, knowing this one."""
 
-    def update(self, log_ratio: float) -> None:
-        # One quiet step says little, since speech has gaps between its onsets.
-        ratio = math.exp(clamp(log_ratio, -1.5, 6.0))
-        stays, stops = self.now * (1 - _OFFSET) * ratio, self.now * _OFFSET
-        starts, rests = (1 - self.now) * _ONSET * ratio, (1 - self.now) * (1 - _ONSET)
+    def update(self, log_ratio: float, lips: float = 0.0) -> None:
+        # Speech has gaps between its onsets, so one quiet step says little, and of a faint source hardly anything.
+        doubt = clamp(self._clarity / T['cl'], T['dlo'], T['dhi'])
+        ratio = math.exp(clamp(T['tm'] * (log_ratio - T['on'] * doubt), -doubt, 6.0) + lips * (self.now if lips > 0 else 1))
+        if log_ratio > 3:
+            self._clarity += 0.1 * (min(log_ratio, 40) - self._clarity)
+        stays, stops = self.now * (1 - T['off']) * ratio, self.now * T['off']
+        starts, rests = (1 - self.now) * T['ons'] * ratio, (1 - self.now) * (1 - T['ons'])
         total = stays + stops + starts + rests
         self.before, self.now = (stays + stops) / total, (stays + starts) / total
 
@@ -47,7 +52,7 @@ class Kind:
 
     def hear(self, speech: float, weight: float) -> None:
         """`speech` is the detector's verdict on a beam, of which `weight` is this target's sound."""
-        self.voice = clamp(self.voice + weight * (2.2 * speech - 0.8), -6.0, 6.0)
+        self.voice = clamp(self.voice + weight * (T['va'] * speech**T['vp'] - T['vb']), -T['vl'], T['vh'])
 
     def see_face(self) -> None:
         self.sight, self.seen, self.has_face = 6.0, True, True
@@ -83,9 +88,14 @@ class Lips:
             self._changes.append(abs(mouth - before) * min(math.sqrt(0.067 / max(time - then, 1e-3)), 1.5))
         self._last = time, mouth
 
+    @property
+    def motion(self) -> float:
+        """The log likelihood ratio of talking to silent, by the pictures of this step."""
+        return sum(min(math.log(T['still'] / T['talk']) + change * (1 / T['still'] - 1 / T['talk']), 2.5) for change in self._changes)
+
     def update(self, sounding: float) -> None:
         for change in self._changes:
-            moving = math.log(self._STILL / self._TALKING) + change * (1 / self._STILL - 1 / self._TALKING)
+            moving = math.log(T['still'] / T['talk']) + change * (1 / T['still'] - 1 / T['talk'])
             self.log_odds += sounding * min(moving, 2.5)
             if sounding < 0.5:
                 self.log_odds += 0.1 * (self._TRUST - self.log_odds)

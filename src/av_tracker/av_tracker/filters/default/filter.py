@@ -7,7 +7,7 @@ import numpy as np
 
 from av_localization.audio.bin_model import BinModel
 from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Array, wrap
+from av_localization.geometry import Array, normalised, wrap
 from av_localization.rig import Rig
 from av_tracker.estimates import Estimate, Head
 from av_tracker.filters.default.cloud import Cloud
@@ -19,9 +19,9 @@ from av_tracker.filters.default.target import Target,T
 from av_tracker.filters.interface import Moment, View
 from av_tracker.settings import Settings
 
-T.update(votes=3.0,new=12,same=8,vs=.25)
+T.update(bs=3,bm=12,clear=6,lm=5,ev=-1,tv=.5,az=7,ex=.1,votes=2.0,new=12,same=8,sp=2,leak=.5)
 _FACE_GATE = math.radians(12)
-_SILENT = -3.0
+_SILENT = -10.0
 _LOUDSPEAKER_MEMORY_S = 600.0
 
 
@@ -92,7 +92,7 @@ class TargetFilter:
             misfits = {t: self._misfit(moment, t, sighting) for t in self._targets if t not in found}
             target = min(misfits, key=misfits.__getitem__, default=None)
             if target is None or misfits[target] > 1:
-                target = self._add(sighting.direction, sighting.spread, moment.time)
+                target = self._add(sighting.direction, sighting.spread * np.eye(3), moment.time)
             target.face_id = sighting.face.id
             found[target] = sighting
         return found
@@ -106,7 +106,7 @@ class TargetFilter:
         apart = min(float(self._apart(moment, cloud.centre, sighting.direction)) for cloud in target.clouds)
         return (0.5 * (target.id is None) + apart / gate) * (2 if target.kind.log_odds < -3 else 1)
 
-    def _add(self, direction: Array, spread: float, time: float, mirror: Array | None = None) -> Target:
+    def _add(self, direction: Array, spread: Array, time: float, mirror: Array | None = None) -> Target:
         cloud = Cloud.around(direction, spread, self.settings.targets.particles, time, self._rng)
         self._targets.append(Target(cloud, time, mirror))
         return self._targets[-1]
@@ -122,29 +122,54 @@ class TargetFilter:
             target.lips.update(target.sounding.now)
 
     def _listen(self, moment: Moment, sound: SoundEvidence) -> None:
-        model, pose = self._model_for(sound), moment.array_pose
-        snapshots = np.ascontiguousarray(sound.snapshots, np.float32).view(np.complex64)
-        self._own_noise.follow(moment.time, pose)
-        noises = pose.rotate(self._own_noise.directions)
+        model, pose, time = self._model_for(sound), moment.array_pose, moment.time
+        self._own_noise.follow(time, pose)
+        noises = list(pose.rotate(self._own_noise.directions))
+        guesses = [target.guesses(time) for target in self._targets]
         peaks = pose.rotate(sound.peaks)
+        spread = pose.rotate(model.axes * np.minimum(math.radians(T['bs']) / (model.extents + 1e-6), math.radians(T['bm']))[:, None])
+        known = np.array([guess[0] for guess in guesses] + noises).reshape(-1, 3)
+        aparts = self._apart(moment, peaks[:, None], known).tolist()
+        leaps, taken, voices = {}, set(), {}
         for index in np.flatnonzero(sound.votes > T['votes']):
-            if not (self._apart(moment, np.vstack([self._centres(), noises]), peaks[index]) < math.radians(T['new'])).any():
+            apart = aparts[index]
+            is_clear = sound.votes[index] > T['clear']
+            movers = [k for k, t in enumerate(self._targets[:len(apart) - len(noises)]) if is_clear and k not in taken and apart[k] < t.reach(time)]
+            near = [k for k, a in enumerate(apart) if a < math.radians(T['new'])]
+            owner = min(movers or near, key=apart.__getitem__, default=None)
+            if owner is None:
                 mirror = None if self._mirror is None else pose.rotate(self._mirror)
                 direction = pose.rotate(likeliest_image(model, sound.peaks[index]))
-                self._add(direction, math.radians(4), moment.time, mirror)
+                voices[index] = self._add(direction, spread, time, mirror)
+                guesses.append([direction])
+            elif owner < len(apart) - len(noises):
+                taken.add(owner)
+                voices[index] = target = self._targets[owner]
+                if (movers or target.id is None) and apart[owner] > math.radians(T['lm']) and sound.votes[index] > T['clear']:
+                    goal = peaks[index]
+                    if self._mirror is not None:
+                        normal = pose.rotate(self._mirror)
+                        goal = goal + (math.copysign(goal @ normal, known[owner] @ normal) - goal @ normal) * normal
+                    leaps[target] = goal, spread
+                    guesses[owner].append(goal)
         if not self._targets:
             return
 
-        owners = [index for index, target in enumerate(self._targets) for _ in target.clouds]
-        centres = np.array([cloud.centre for target in self._targets for cloud in target.clouds])
-        hearing = Hearing(model, pose, snapshots, sound.onsets > 0, sound.onsets < 0, np.vstack([centres, noises]), owners + list(range(len(self._targets), len(self._targets) + len(noises))))
+        shares = np.array([target.shares for target in self._targets] + [(0.1, 1.0)] * len(noises), np.float32)
+        hearing = Hearing(model, pose, sound, guesses + [[noise] for noise in noises], shares, np.array([1.0 if t.id else T['ex'] for t in self._targets] + [1.0] * len(noises), np.float32))
         self.dbg=hearing,list(self._targets)
+        talking = {t: t.sounding.now for t in self._targets if t.kind.voice > 2}
+        for index, target in voices.items():
+            if (speech := float(sound.voice[index])) >= 0:
+                weight = float(sound.share[index] / np.fmax.reduce(sound.share)) ** T['sp']
+                # Another's voice leaks into every beam.
+                leak = max((p for other, p in talking.items() if other is not target), default=0) * speech
+                target.kind.hear(speech, weight * (1 - T['leak'] * leak))
+        supports = [fresh + T['st'] * steady for fresh, steady in hearing.support]
+        loudest = max(supports)
+        loudest_voice = max((s for s, t in zip(supports, self._targets) if t.kind.voice > T['ev']), default=0)
         for index, target in enumerate(self._targets):
-            target.hear(hearing, index, moment.time)
-        for index in np.flatnonzero(sound.voice >= 0):
-            apart = self._apart(moment, centres, peaks[index])
-            if apart.min() < math.radians(T['new']):
-                self._targets[owners[apart.argmin()]].kind.hear(float(sound.voice[index]), min(float(sound.share[index]/sound.share[sound.voice>=0].max())**4,1))
+            target.hear(hearing, index, time, loudest_voice if target.kind.voice > T['tv'] else loudest, leaps.get(target))
         self._targets = self._own_noise.sift(self._targets, hearing, pose)
 
     def _model_for(self, sound: SoundEvidence) -> BinModel:
@@ -176,6 +201,9 @@ class TargetFilter:
     def _drop_doubles(self, moment: Moment, elapsed: float) -> None:
         centres = self._centres()
         close = self._apart(moment, centres[:, None], centres) < math.radians(T['same'])
+        # What sounds from straight above or below another is its echo in the ceiling or the floor.
+        level = normalised(centres[:, :2])
+        close |= level @ level.T > math.cos(math.radians(T['az']))
         doubles = set()
         for i, j in zip(*np.nonzero(np.triu(close, 1)), strict=True):
             weaker, stronger = sorted((self._targets[i], self._targets[j]), key=lambda t: (t.seen_at, t.exists > 0, t.lead_s))

@@ -4,13 +4,17 @@ Each snapshot is the direct path of one of the sources, or diffuse. A source is 
 of all the others, so it gets no credit for their side lobes.
 """
 
+import itertools
 import math
 
 import numpy as np
 
 from av_localization.audio.bin_model import BinModel
+from av_localization.evidence import SoundEvidence
 from av_localization.geometry import Array, Pose, normalised
 
+from av_tracker.filters.default.beliefs import T
+T.update(r4=5,rmax=3,rp=.7,s0=.03,s=.08,ind=.5,fl=4,pr=.1)
 _SHARE = 0.06
 """The share of the snapshots that a faint source is expected to have."""
 _LOCATING_SNAPSHOTS = 20
@@ -43,54 +47,47 @@ def likeliest_image(model: BinModel, direction: Array) -> Array:
 
 
 class Hearing:
-    """For sources at `directions` (K, 3), of which those with the same `owner` are one source's rival guesses.
-
-    `snapshots` is (bins, R, M); `fresh` and `steady` (bins, R) pick the usable ones.
-    """
-
-    def __init__(
-        self,
-        model: BinModel,
-        pose: Pose,
-        snapshots: Array,
-        fresh: Array,
-        steady: Array,
-        directions: Array,
-        owners: list[int],
-    ) -> None:
+    def __init__(self, model: BinModel, pose: Pose, sound: SoundEvidence, guesses: list[list[Array]], shares: Array, exist: Array) -> None:
+        """Each of K sources has one or more `guesses` at its direction. `shares` (K, 2) is how many of the
+        fresh and of the steady snapshots each has had lately, for every diffuse one."""
         self._model, self._rotation = model, pose.rotation.astype(np.float32)
-        self._bins, frames = np.nonzero(fresh | steady)
+        self._bins, frames = np.nonzero(sound.onsets)
+        snapshots = np.ascontiguousarray(sound.snapshots, np.float32).view(np.complex64)
         self._snapshots = snapshots[self._bins, frames, None]
-        match = model.match(self._snapshots, directions @ self._rotation, self._bins)
-        ratios = model.likelihood_ratio(match[..., 0].T)
-        if owners[-1] + 1 < len(owners):
-            ratios = np.maximum.reduceat(ratios, np.searchsorted(owners, range(owners[-1] + 1)))
-
-        shares = np.full((len(ratios), 1), 0.1, np.float32)
-        for _ in range(3):
-            parts = shares * ratios
-            mixture = 1 + parts.sum(axis=0)
-            self._belonging = parts / mixture
-            shares = (self._belonging.sum(axis=1, keepdims=True) + 0.1) / (np.sum(1 / mixture) + 1)
-        parts = shares * ratios
-        self._others = (1 + np.maximum(parts.sum(axis=0) - parts, 0)) / (1 + shares.sum() - shares)
-        gains = np.log(1 - _SHARE + _SHARE * ratios / self._others)
-        is_fresh = fresh[self._bins, frames]
+        rises = sound.onsets[self._bins, frames]
+        is_fresh = rises > 0
+        trust = np.minimum(np.abs(rises) / T['r4'], T['rmax']) ** T['rp']
+        self._chance = T['s'] * trust
         kinds = np.array([is_fresh, ~is_fresh], np.float32)
-        self.fresh, self.steady = (kinds @ gains.T).tolist()
-        """For each source, the log likelihood ratio of sounding to silent, by each kind of snapshot."""
-        self.support: list[float] = self._belonging.sum(axis=1).tolist()
-        """For each source, how many snapshots are its own."""
 
-    def log_ratios(self, source: int, directions: Array) -> Array:
+        ratios = self._ratios(np.array([guess for source in guesses for guess in source]))
+        if len(ratios) > len(guesses):
+            ratios = np.maximum.reduceat(ratios, [0, *itertools.accumulate(map(len, guesses[:-1]))])
+        # Two rounds of expectation-maximisation share the snapshots out.
+        for _ in range(2):
+            parts = (shares @ kinds + T['s0']) * trust * ratios
+            mixture = 1 + exist @ parts
+            self._others = np.maximum(mixture - exist[:, None] * parts, 1)
+            self._belonging = parts / (parts + self._others)
+            support = self._belonging @ kinds.T
+            shares = support / (kinds @ (1 / mixture) + 3)
+        self.shares = shares
+        self.support: list[list[float]] = support.tolist()
+        """(K, 2) how many of the fresh and of the steady snapshots are each source's own."""
+        self.log_ratios: list[list[float]] = (np.log1p(self._chance * (ratios - 1) / self._others) @ kinds.T).tolist()
+        """(K, 2) the log likelihood ratio of sounding to silent, by each kind of snapshot."""
+
+    def _ratios(self, directions: Array, snapshots: Array | slice = slice(None)) -> Array:
+        """(N, snapshots) the likelihood ratios of a direct path from (N, 3) to diffuse sound."""
+        match = self._model.match(self._snapshots[snapshots], directions @ self._rotation, self._bins[snapshots])
+        return self._model.likelihood_ratio(match[..., 0].T)
+
+    def log_ratios_at(self, source: int, directions: Array) -> Array:
         """Of sounding to silent, by all snapshots, if one source were at each of (N, 3) instead."""
-        match = self._model.match(self._snapshots, directions @ self._rotation, self._bins)[..., 0]
-        return np.log(1 - _SHARE + _SHARE * self._model.likelihood_ratio(match.T) / self._others[source]).sum(axis=1)
+        return np.log1p(self._chance * (self._ratios(directions) - 1) / self._others[source]).sum(axis=1)
 
     def log_likelihoods(self, source: int, directions: Array) -> Array:
         """Of particles (P, 3) for one source, by the snapshots that are most likely its own."""
         own = self._belonging[source].argsort()[-_LOCATING_SNAPSHOTS:]
-        directions = directions.astype(np.float32) @ self._rotation
-        match = self._model.match(self._snapshots[own], directions, self._bins[own])[..., 0]
-        gains = np.log(self._model.likelihood_ratio(match) + 4 * self._others[source, own, None])
-        return _INDEPENDENCE * gains.sum(axis=0) + 0.1 * log_prior(directions)
+        gains = np.log(self._ratios(directions, own) + T['fl'] * self._others[source, own])
+        return T['ind'] * gains.sum(axis=1) + T['pr'] * log_prior(directions @ self._rotation)

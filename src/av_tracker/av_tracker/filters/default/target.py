@@ -8,7 +8,7 @@ import numpy as np
 
 from av_localization.geometry import Array
 from av_tracker.estimates import Track
-from av_tracker.filters.default.beliefs import Kind, Lips, Sounding, clamp, probability
+from av_tracker.filters.default.beliefs import Kind, Lips, Sounding, T, clamp, probability
 from av_tracker.filters.default.cloud import Cloud
 from av_tracker.filters.default.hearing import Hearing
 from av_tracker.filters.default.seeing import SIZE_DOUBT, Sighting
@@ -37,6 +37,7 @@ class Target:
         self.lead_s = 0.0
         """For how long it has been the clearest sound."""
         self.crowded_s = 0.0
+        self.shares = np.zeros(2, np.float32)
         self._was_at = cloud.centre
 
     @property
@@ -66,23 +67,49 @@ class Target:
             for cloud in self.clouds:
                 cloud.shift(travel, distance, 0.6 if math.isnan(self.distance) else 2 * SIZE_DOUBT)
 
-    def hear(self, hearing: Hearing, index: int, time: float) -> None:
+    @property
+    def _restless(self) -> float:
+        return 0.1 if self.kind.log_odds < -3 else 1.0
+
+    def reach(self, time: float) -> float:
+        """How far from its particles a sound may be and still be this talker, moving on."""
+        idle = time - self.active_at
+        if self.id is None or idle > T['idle'] or self.kind.log_odds < -1 or time - self.seen_at < 0.5:
+            return 0.0
+        return min(math.radians(T['r0']) + (math.radians(T['r1']) + abs(self.cloud.speed)) * idle, math.radians(30))
+
+    def guesses(self, time: float) -> list[Array]:
+        """The directions at which to judge whether it sounds."""
+        if self.sounding.now > 0.5 and abs(self.cloud.speed) > 0.1:
+            self.cloud.predict(time, self._restless)
+        return [cloud.centre for cloud in self.clouds]
+
+    def hear(self, hearing: Hearing, index: int, time: float, louder: float, leap) -> None:
+        """`louder` is the support of the strongest source that this one could be an echo of."""
+        fresh, steady = hearing.log_ratios[index]
         # Speech is never steady, so a steady sound in a person's direction is something else.
-        steady = 0.0 if self.kind.log_odds > 0 else max(hearing.steady[index], 0.0)
-        log_ratio = hearing.fresh[index] + 0.5 * steady
-        self.sounding.update(0.5 * (log_ratio - 1))
+        log_ratio = fresh + (0.0 if self.kind.log_odds > 0 else T['st'] * max(steady, 0.0))
+        if steady > max(fresh, 3):
+            self.kind.hear(0.0, T['sv'])
+        self.sounding.update(log_ratio, clamp(T['lw'] * self.lips.motion, -T['lc'], T['lc']) if self.lips.log_odds > 0 else 0)
+        self.shares += T['sh'] * (hearing.shares[index] - self.shares)
+        if log_ratio > _LOCATES_FROM:
+            fits = []
+            for cloud in self.clouds:
+                cloud.predict(time, self._restless)
+                priors = cloud.leap(*leap, time - self.active_at) if leap and not self.rival else 0
+                fits.append(cloud.weigh(priors + hearing.log_likelihoods(index, cloud.directions)))
+            if self.rival:
+                self._compare(fits[0] - fits[1])
         # An echo has the onsets of its source, but fewer of them.
-        lead = hearing.support[index] / max(*hearing.support, 1e-9)
-        gain = min(0.35 * (log_ratio - T['th']), T['cap']) * clamp((lead - T['l0']) / T['l1'], 0, 1) if log_ratio > T['th'] else 0
+        own = hearing.support[index][0] + T['st'] * hearing.support[index][1]
+        lead = clamp((own / max(louder, 1e-9) - T['l0']) / T['l1'], 0, 1)
+        gain = clamp(T['ga'] * (log_ratio - T['th']), 0, T['cap']) * lead * (1 if abs(self.cloud.centre[2]) < 0.8 else 0.4)
         if gain > 0:
             self.lead_s += 0.1 * gain / T['cap']
             if self.sounding.now > 0.5:
                 self.active_at = time
         self.exists = min(self.exists + gain - (T['dec'] if self.id is None else 0), _SURE)
-        if log_ratio > _LOCATES_FROM:
-            fits = [c.weigh(hearing.log_likelihoods(index, c.predict(time))) for c in self.clouds]
-            if self.rival:
-                self._compare(fits[0] - fits[1])
 
     def _compare(self, advantage: float) -> None:
         assert self.rival
@@ -94,11 +121,11 @@ class Target:
             self.rival = None
 
     def see(self, sighting: Sighting, time: float, rng: np.random.Generator) -> None:
-        fits = sighting.log_likelihoods(self.cloud.predict(time))
+        fits = sighting.log_likelihoods(self.cloud.predict(time, 1.0))
         if fits.max() > -4.5:
             self.cloud.weigh(fits)
         else:
-            self.cloud = Cloud.around(sighting.direction, sighting.spread, len(fits), time, rng)
+            self.cloud = Cloud.around(sighting.direction, sighting.spread * np.eye(3), len(fits), time, rng)
             self._was_at = self.cloud.centre
         self.rival = self._mirror = None
         self.distance = sighting.distance
@@ -130,7 +157,7 @@ class Target:
         azimuth, elevation = math.atan2(y, x), math.atan2(z, math.hypot(x, y))
         azimuth_std, elevation_std = self.cloud.spread(time)
         human = 0.0 if masked else probability(self.kind.log_odds)
-        own = probability(self.lips.log_odds + 0.3 * min(self.kind.voice, 0)) if self.kind.has_face else 1.0
+        own = probability(self.lips.log_odds + 0.3 * min(self.kind.voice + 8, 0)) if self.kind.has_face else 1.0
         sounding = self.sounding.before
         # All three must hold; the least likely decides, so that two narrow yeses do not make a no.
         speech = min(sounding, human, own) * max(sounding, 0.98)
@@ -163,4 +190,4 @@ class Target:
         )
 
 
-T = dict(th=3, cap=3.0, l0=0.3, l1=0.5, dec=0.25, full=0.5)
+T.update(idle=1.,r0=12,r1=15,st=.5,sv=.5,tm=.5,on=1.5,sh=.3,ga=.35,th=3, cap=3.0, l0=0.3, l1=0.5, dec=0.25, full=0.5)
