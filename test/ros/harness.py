@@ -17,6 +17,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from av_localization.ros.quick_repair import repair_quickly
 from av_tracker.methods import METHODS_FOLDER
 
 WORKSPACE = Path(__file__).parents[2] / ".venv" / "ros"
@@ -55,6 +56,7 @@ class Graph:
         self.folder, self.processes = folder, []
         self._lock, domain = _free_domain()
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        repair_quickly()
         self.environment = os.environ | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(folder)}
         self._context = rclpy.Context()
         self._context.init(args=[], domain_id=domain, initialize_logging=False)

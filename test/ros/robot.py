@@ -10,6 +10,7 @@ import numpy as np
 from av_msgs import msg as av_msgs
 
 from av_localization.inputs import Frame
+from av_localization.rig import save_rig
 from av_localization.ros.messages import from_stamp
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs.tables import TrackTable
@@ -58,12 +59,18 @@ def speech_at(estimates, azimuth_deg, start, end):
 
 
 class Robot:
-    """`alter` turns each encoder `Message` into the list of those that are published in its place."""
+    """`alter` turns each encoder `Message` into the list of those that are published in its place.
 
-    def __init__(self, graph, folder, namespace="", reliable=True, compressed=False, alter=None):
+    `delay_s` makes the camera's stamps that much late, and says so in the rig.
+    """
+
+    def __init__(self, graph, folder, namespace="", reliable=True, compressed=False, alter=None, delay_s=0.0):
         self.graph, self.folder, self.namespace, self.reliable = graph, folder, namespace, reliable
         self.alter = alter or (lambda message: [message])
-        self.rig, self.inputs = load(folder)
+        rig, self.inputs = load(folder)
+        self.rig = rig.model_copy(update={"camera": rig.camera.model_copy(update={"delay_s": delay_s})})
+        self._rig_path = graph.folder / f"rig{namespace}.yaml"
+        save_rig(self.rig, self._rig_path)
         self.time = 0.0
         self._encoder = Encoder(self.rig, compressed=compressed)
         self._compressed, self._publishers, self._stalls = compressed, {}, 0
@@ -80,7 +87,7 @@ class Robot:
         return self.graph.listen(kind, self._full(topic))
 
     def start(self, executable, parameters=None, **options):
-        parameters = {"rig": self.folder / "rig.yaml"} | (parameters or {})
+        parameters = {"rig": self._rig_path} | (parameters or {})
         return self.graph.start(executable, parameters, namespace=self.namespace, **options)
 
     def plug_in(self):

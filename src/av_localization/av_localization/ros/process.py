@@ -13,6 +13,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from av_localization.errors import InputError
+from av_localization.ros.quick_repair import repair_quickly
 
 
 def run(maker: str) -> int:
@@ -22,6 +23,7 @@ def run(maker: str) -> int:
     """
     # Our products are too small to gain from threads, and idle BLAS threads spin. Set before NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    repair_quickly()
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

@@ -72,7 +72,6 @@ class AudioInput:
         status = self.topic.status()
         if pcm := self.decoder.format:
             status.values["format"] = f"{pcm.channels} channels, {pcm.rate} Hz, {pcm.sample_format}"
-            status.values["lost_share"] = round(self.intake.lost_share, 3)
             status.values["levels_db"] = " ".join(f"{level:.0f}" for level in self.intake.levels_db)
         return status.with_faults(ERROR, self._error).with_faults(WARN, self.intake.faults)
 

@@ -15,6 +15,7 @@ from av_localization.ros.node import Node
 
 MATCH_S = 0.25
 STALE_S = 1.5
+_OWN_OUTPUTS = ("/annotated_image", "/voice")
 # rclpy would warn that a publisher cannot be heard, just before we match it.
 _QUIET = SubscriptionEventCallbacks(use_default_callbacks=False)
 
@@ -173,7 +174,9 @@ class Topic:
         others = [
             name
             for name, types in self._node.get_topic_names_and_types()
-            if set(types) & set(self._types) and self._node.count_publishers(name)
+            if set(types) & set(self._types)
+            and self._node.count_publishers(name)
+            and not name.endswith(_OWN_OUTPUTS)
         ]
         remedy = f"Remap it to {' or '.join(others)}" if others else "Start its driver, or remap it"
         return f"Nothing publishes {wanted}. {remedy}."
