@@ -108,6 +108,13 @@ def test_a_voice_that_cannot_be_seen_does_not_keep_the_head_from_a_person():
     assert robot.hear(2, person(1, 170, seen=False), person(2, 60))[-1] == pytest.approx(60)
 
 
+def test_an_id_that_a_restarted_tracker_gives_to_a_silent_person_does_not_draw_the_head():
+    robot = Robot()
+    robot.hear(2, person(1, 30))
+    robot.hear(2, tracking=False)
+    assert robot.hear(2, person(1, -60, speaking=False)) == pytest.approx(30)
+
+
 def test_a_fan_is_never_faced():
     assert not Robot().hear(5, loudspeaker(1, 60, seen=False)).any()
 

@@ -60,7 +60,8 @@ class Chooser:
 
     def choose(self, estimate: Estimate, settings: AttentionSettings) -> Track | None:
         """Call with every estimate. None leaves the head where it is."""
-        if estimate.time < self._time:
+        if not 0 <= estimate.time - self._time <= settings.stale_s:
+            # The tracker may have started anew, and given the same ids to others.
             self._histories, self._faced = {}, []
         step_s, self._time = min(abs(estimate.time - self._time), STEP_S), estimate.time
         tracks = [t for t in estimate.tracks if t.p_exists >= YES and np.isfinite(t.direction).all()]

@@ -24,7 +24,7 @@ class Gaze:
         self._joints = [Joint(joint) for joint in settings.joints]
         self._signs = np.array([-1 if joint.reversed else 1 for joint in settings.joints])
         self._chooser = Chooser()
-        self._measured: deque[tuple[float, Array]] = deque()
+        self._measured: deque[tuple[float, Array]] = deque(maxlen=1000)
         self._tracks_time = -np.inf
         self._goals: list[float] = []
         self._motions: list[Motion] = []
@@ -36,8 +36,6 @@ class Gaze:
         if self._measured and time < self._measured[-1][0]:
             self._measured.clear()
         self._measured.append((time, measured))
-        while self._measured[0][0] < time - 2 * self.settings.stale_s:
-            self._measured.popleft()
 
     def attend(self, estimate: Estimate) -> Track | None:
         """Take in an estimate, and say who is to be faced."""

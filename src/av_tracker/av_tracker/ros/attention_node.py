@@ -6,6 +6,7 @@ from rclpy.duration import Duration
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from av_localization.audio.block import STEP_S
 from av_localization.ros.diagnostics import OK, WARN, Status
 from av_localization.ros.messages import from_stamp, to_xyz
 from av_localization.ros.node import Node
@@ -32,7 +33,7 @@ class AttentionNode(Node[Settings]):
         self.diagnostics.watch("tracks", self._tracks.status)
         self.diagnostics.watch("head", self._status)
         if attention.controller == "none":
-            self.create_timer(TICK_S, self._attend)
+            self.every(STEP_S / 2, self._attend)
             return
         self._joint_states = Topic(self, "joint_states", "sensor_msgs/msg/JointState", 100)
         self._controller = self.create_publisher(*_CONTROLLERS[attention.controller], 10)
