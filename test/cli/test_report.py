@@ -100,8 +100,8 @@ def test_a_recordings_name_stays_text(page):
 
 def test_the_health_of_each_input_is_listed(page):
     text = page.value("document.querySelector('table').innerText")
-    assert "320 x 240, 15.0 pictures a second" in text
-    assert "0.0 s missing" in text
+    assert "320 x 240, 15.0 Hz" in text
+    assert "0.0 s lost" in text
     assert text.count("dBFS") == 8
 
 

@@ -70,9 +70,10 @@ def test_elimination_agrees_with_lapack(size, seed):
     values = np.random.default_rng(seed).normal(size=(5, size, size + 1, 2)) @ (1, 1j)
     matrices, vectors = values @ values.conj().swapaxes(1, 2) + np.eye(size), values[..., 0]
     expected = np.linalg.solve(matrices, vectors[..., None])[..., 0]
-    assert pytest.approx(
-        expected, abs=1e-5
-    ) == solve_hermitian(np.triu(matrices).transpose(1, 2, 0), vectors.T).T
+    assert (
+        pytest.approx(expected, abs=1e-5)
+        == solve_hermitian(np.triu(matrices).transpose(1, 2, 0), vectors.T).T
+    )
 
 
 def test_a_lone_talker_passes_unchanged_and_on_time():

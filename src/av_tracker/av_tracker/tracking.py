@@ -1,5 +1,6 @@
 """`avtrack track` as a function: one recording in, one output folder out."""
 
+from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -8,10 +9,11 @@ from os import PathLike
 from pathlib import Path
 
 from av_localization.errors import InputError
+from av_tracker.cli.check import _recorded  # inspect_path
 from av_tracker.estimates import Estimate
+from av_tracker.inspection import FaultLog
 from av_tracker.methods import load_settings
 from av_tracker.outputs.folder import staged
-from av_tracker.outputs.health import Health
 from av_tracker.outputs.interface import Output
 from av_tracker.outputs.maps import DirectionMaps
 from av_tracker.outputs.report import LONGEST_S, Report
@@ -66,38 +68,37 @@ def track(
 
     `progress` is told the seconds that are done and the recording's length.
     """
-    settings, extras, name = settings or load_settings(), extras or Extras(), Path(recording).resolve().name
+    settings, extras = settings or load_settings(), extras or Extras()
+    path, rig_path = Path(recording), Path(rig) if rig else None
+    name = path.resolve().name
     about = {"recording": name, "settings": settings.model_dump(mode="json", exclude_defaults=True)}
-    with staged(Path(out), extras.patterns, overwrite, about) as folder, ExitStack() as stack:
-        # Before the recording is opened, because that may bring warnings too.
-        health = stack.enter_context(closing(Health())) if extras.report else None
-        opened = open_recording(Path(recording), settings, Path(rig) if rig else None)
+    with staged(Path(out), extras.patterns, overwrite, about) as folder:
+        opened = open_recording(path, settings, rig_path)
         extras.check(opened)
         pipeline = Pipeline(opened.rig, settings)
-        with ExitStack() as files:
-            speech = SpeechTable(folder / SPEECH, name, settings.voices.pause_s)
-            maps = DirectionMaps(folder / PICTURE, start=0.0)
+        speech = SpeechTable(folder / SPEECH, name, settings.voices.pause_s)
+        maps = DirectionMaps(folder / PICTURE, start=0.0)
+        with ExitStack() as stack:
             started: Iterator[Output] = chain(
                 [speech, maps], _other_outputs(folder, opened, pipeline, settings, extras)
             )
-            outputs = [files.enter_context(closing(output)) for output in started] + (
-                [health] if health else []
-            )
+            outputs = [stack.enter_context(closing(output)) for output in started]
             for product in pipeline.run(opened.inputs()):
                 for output in outputs:
                     output.take(product)
                 if isinstance(product, Estimate):
                     progress(product.time, opened.duration)
-        if health:
-            inputs = health.summary(opened.rig, maps.duration)
+        if extras.report:
+            inputs, faults = _recorded(Namespace(recording=path, rig=rig_path), settings).report()
             parts = folder / PICTURE, folder / VIDEO, folder / VOICES
-            Report(name, maps.duration, speech.turns, inputs, health.warnings, *parts).write(folder / REPORT)
+            Report(name, maps.duration, speech.turns, inputs, faults, *parts).write(folder / REPORT)
     return speech.turns
 
 
 def _other_outputs(
     folder: Path, recording: Recording, pipeline: Pipeline, settings: Settings, extras: Extras
 ) -> Iterator[Output]:
+    yield FaultLog(pipeline)
     yield TrackTable(folder / TRACKS)
     yield SpeakerTable(folder / SPEAKER)
     if recording.rig.array and (extras.voices or extras.report):

@@ -48,7 +48,9 @@ class Report:
             span=100 * maps.PLOT_WIDTH / maps.WIDTH,
             picture=b64encode(self.picture.read_bytes()).decode(),
             lanes="\n".join(map(self._lane, lanes.values())) or "<p>Nobody spoke.</p>",
-            health="\n".join(f"<tr><th>{what}<td>{state}" for what, state in self.inputs.items()),
+            health="\n".join(
+                f"<tr><th>{escape(what)}<td>{escape(state)}" for what, state in self.inputs.items()
+            ),
             warnings="\n".join(f"<li>{escape(line)}" for line in self.warnings) or "<li>No faults.",
         )
         with path.open("w", encoding="utf-8", errors="replace") as file:

@@ -1,0 +1,53 @@
+"""The figures of `avtrack evaluate`, on the reference data and on scenes that nobody chose."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import fmean, median
+
+from av_tracker.evaluation import Figures, evaluate
+from av_tracker.simulation.random_scenes import random_scene
+from bench.data import Data, Table
+from bench.measure import tracked
+
+FIGURES = "total e1 e2 found ghost azimuth_deg ids_per_person persons_per_id head_px head_lost cpu".split()  # noqa: SIM905
+RANDOM_SEEDS = range(1000, 1020)
+"""Keep these for measuring, and tune on others."""
+
+
+def reference(data: Data) -> Table:
+    yield ["recording", *FIGURES]
+    for kind in ("scenes", "recordings"):
+        results = []
+        for folder in data.some(data.folders(kind)):
+            results.append(_figures(data, folder))
+            yield [folder.name, *_cells(results[-1])]
+        if results and kind == "recordings":
+            yield ["**mean of the recordings**", *_cells(_combined(results, fmean))]
+
+
+def random_scenes(data: Data) -> Table:
+    yield ["seed", "microphones", "RT60 (s)", "people", "loudspeakers", *FIGURES]
+    results = []
+    for seed in data.some(RANDOM_SEEDS):
+        scene = random_scene(seed)
+        results.append(_figures(data, data.simulate(scene)))
+        sounds = ", ".join(loudspeaker.sound for loudspeaker in scene.loudspeakers)
+        room = [len(scene.array.channels), round(scene.room.rt60_s, 2), len(scene.people), sounds]
+        yield [seed, *room, *_cells(results[-1])]
+    worst = _combined(results, max) | {"found": _combined(results, min)["found"]}
+    yield ["**median**", *[""] * 4, *_cells(_combined(results, median))]
+    yield ["**worst**", *[""] * 4, *_cells(worst)]
+
+
+def _figures(data: Data, folder: Path) -> Figures:
+    runs = [tracked(data, folder, seed=seed) for seed in range(data.seeds)]
+    return _combined([evaluate(folder, out) | {"cpu": cost.ratio} for out, cost in runs], fmean)
+
+
+def _combined(results: Sequence[Figures], how: Callable[[list[float]], float]) -> Figures:
+    columns = {name: [figures[name] for figures in results if name in figures] for name in FIGURES}
+    return {name: how(values) for name, values in columns.items() if values}
+
+
+def _cells(figures: Figures) -> list[object]:
+    return [figures.get(name, "") for name in FIGURES]
