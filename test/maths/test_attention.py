@@ -102,6 +102,14 @@ def test_a_person_seen_beside_a_remembered_loudspeaker_is_faced():
     assert robot.hear(2, person(2, 24))[-1] == pytest.approx(24)
 
 
+def test_someone_once_taken_for_a_loudspeaker_is_turned_to_again_after_being_seen_to_speak():
+    robot = Robot()
+    robot.hear(1, loudspeaker(1, 60))
+    robot.hear(2, person(1, 60))
+    robot.hear(2, person(2, -30))
+    assert robot.hear(2.5, person(3, 60, seen=False))[-1] == pytest.approx(60)
+
+
 def test_a_voice_that_cannot_be_seen_does_not_keep_the_head_from_a_person():
     robot = Robot()
     robot.hear(2, person(1, 170, seen=False))

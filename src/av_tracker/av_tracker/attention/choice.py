@@ -84,6 +84,10 @@ class Chooser:
     def _learn(self, track: Track, viewpoint: Array, step_s: float) -> None:
         history = self._histories[track.id]
         history.heard_s = history.heard_s + step_s if track.p_sounding >= YES else 0.0
+        if track.seen and track.speaking:
+            # It may have been this person, with their back turned. A true loudspeaker is learned again.
+            for known in [known for known in self._loudspeakers if known.is_at(track, viewpoint)]:
+                self._loudspeakers.remove(known)
         if not track.seen or track.p_human >= YES:
             history.exposed_s = 0.0
         elif track.p_sounding >= YES:
