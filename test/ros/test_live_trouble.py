@@ -98,10 +98,10 @@ def test_pictures_without_stamps_take_their_time_of_arrival(graph, talk_folder):
 
 def test_a_wrong_topic_and_a_missing_transform_are_named_while_sight_tracks_alone(graph, talk_folder):
     robot = Robot(graph, talk_folder)
-    robot.start("all_in_one", {"frames.tracking": "odom"}, remap={"audio/audio_stamped": "microphone"})
+    robot.start("all_in_one", {"frames.array": "mic_link"}, remap={"audio/audio_stamped": "microphone"})
     robot.ready("vision", "tracker").play(2, ["vision"])
     graph.complaint("sound: audio", "Nothing publishes /microphone", "/audio/audio_stamped")
-    graph.complaint("tracker: tracking", "odom")
+    graph.complaint("tracker: tracking", "mic_link")
     assert any(track.p_human > 0.9 for track in robot.estimates[-1].tracks)
 
 

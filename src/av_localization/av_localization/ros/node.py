@@ -1,6 +1,8 @@
 """What every node of the suite has: settings, a rig, diagnostics, and timers that outlast a paused clock."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic
@@ -16,6 +18,7 @@ from av_localization.ros.diagnostics import Diagnostics
 from av_localization.ros.parameters import Kind, Parameters
 
 REPORT_S = 1.0
+CHORES_S = 0.25
 
 
 class Node(rclpy.node.Node, Generic[Kind]):
@@ -27,6 +30,9 @@ class Node(rclpy.node.Node, Generic[Kind]):
         self.parameters = Parameters(self, kind)
         self.diagnostics = Diagnostics(self)
         self.every(REPORT_S, self.diagnostics.publish)
+        self.chores: list[Callable[[], object]] = []
+        """Small jobs that share one timer, because each wake-up costs more than they do."""
+        self.every(CHORES_S, lambda: [chore() for chore in self.chores])
 
     @property
     def settings(self) -> Kind:
@@ -42,6 +48,13 @@ class Node(rclpy.node.Node, Generic[Kind]):
     def now(self) -> float:
         """The ROS time in seconds."""
         return self.get_clock().now().nanoseconds / 1e9
+
+    @contextmanager
+    def resting(self, seconds: float) -> Iterator[None]:
+        """Make the block last at least that long, so that messages gather into a batch meanwhile."""
+        until = time.monotonic() + seconds
+        yield
+        time.sleep(max(until - time.monotonic(), 0))
 
     def is_remapped(self, topic: str) -> bool:
         return self.resolve_topic_name(topic) != self.resolve_topic_name(topic, only_expand=True)

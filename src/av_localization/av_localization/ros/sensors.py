@@ -1,5 +1,6 @@
 """The microphones' and the camera's topics as blocks and frames, each with its diagnostic."""
 
+import time
 from collections import deque
 from pathlib import PurePosixPath
 from typing import Any
@@ -12,7 +13,7 @@ from av_localization.inputs import Frame
 from av_localization.rig import Camera
 from av_localization.ros.diagnostics import ERROR, WARN, Status
 from av_localization.ros.node import Node
-from av_localization.ros.topic import Topic
+from av_localization.ros.topic import Topic, Wake
 from av_localization.vision import decoder as vision
 
 AUDIO_TOPICS = ("audio/audio_stamped", "audio_stamped", "audio", "audio_out", "audio/audio")
@@ -20,32 +21,34 @@ AUDIO_TOPICS = ("audio/audio_stamped", "audio_stamped", "audio", "audio_out", "a
 AUDIO_DEPTH = 300
 """Three seconds of the smallest usual chunks: sound waits, whereas pictures are shed."""
 IMAGE_DEPTH = 6
+LENS_S = 1.0
+"""Drivers repeat the lens with every picture, but it seldom changes."""
 SLOW_CAMERA_HZ = 5
 
 
-def audio_topics(node: Node) -> tuple[Topic, Topic]:
+def audio_topics(node: Node, wake: Wake = None) -> tuple[Topic, Topic]:
     """The format and the sound."""
     names = AUDIO_TOPICS[:1] if node.is_remapped(AUDIO_TOPICS[0]) else AUDIO_TOPICS
     infos = dict.fromkeys(_beside(node, name, "audio/audio_info") for name in names)
     info = Topic(node, list(infos), audio.INFO_TYPE, 1, latched=True)
-    return info, Topic(node, names, audio.STAMPED_TYPES + audio.UNSTAMPED_TYPES, AUDIO_DEPTH)
+    return info, Topic(node, names, audio.STAMPED_TYPES + audio.UNSTAMPED_TYPES, AUDIO_DEPTH, wake=wake)
 
 
-def camera_topics(node: Node, depth: int = IMAGE_DEPTH) -> tuple[Topic, Topic]:
+def camera_topics(node: Node, depth: int = IMAGE_DEPTH, wake: Wake = None) -> tuple[Topic, Topic]:
     """The lens and the pictures: plain ones if there are any, because compressing costs their driver."""
     name = node.resolve_topic_name("image_raw")
     lens = _beside(node, name.removesuffix("/compressed"), "camera_info")
     info = Topic(node, lens, vision.INFO_TYPE, 1, latched=True)
-    return info, Topic(node, (name, f"{name}/compressed"), vision.IMAGE_TYPES, depth)
+    return info, Topic(node, (name, f"{name}/compressed"), vision.IMAGE_TYPES, depth, wake=wake)
 
 
 class AudioInput:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, wake: Wake = None) -> None:
         if node.rig.array is None:
             raise InputError("The rig has no microphones. Describe its `array`.")
         self.decoder = audio.AudioDecoder(node.settings.audio)
         self.intake = Intake(node.rig.array, node.settings)
-        self._info, self.topic = audio_topics(node)
+        self._info, self.topic = audio_topics(node, wake)
         self._waiting: deque[tuple[Any, float]] = deque(maxlen=AUDIO_DEPTH)
         self._error: list[str] = []
         node.diagnostics.watch("audio", self.status)
@@ -77,18 +80,21 @@ class AudioInput:
 
 
 class CameraInput:
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, wake: Wake = None) -> None:
         self._node = node
         self.decoder = vision.ImageDecoder(node.rig.camera)
-        self._info, self.topic = camera_topics(node)
+        self._info, self.topic = camera_topics(node, wake=wake)
         self._error: list[str] = []
+        self._lens_due = 0.0
         node.diagnostics.watch("camera", self.status)
 
     def take(self) -> list[Frame]:
         """The newest few frames since the last call."""
         messages = self.topic.take_timed()
-        for info in self._info.take() if messages else ():
-            self.decoder.read_info(info)
+        if messages and time.monotonic() >= self._lens_due:
+            for info in self._info.take():
+                self.decoder.read_info(info)
+                self._lens_due = time.monotonic() + LENS_S
         frames = []
         for message, received in messages:
             try:

@@ -2,6 +2,7 @@
 
 from av_msgs.msg import SoundEvidence
 
+from av_localization.audio.block import STEP_S
 from av_localization.ros.diagnostics import Status
 from av_localization.ros.messages import EVIDENCE_DEPTH, to_message
 from av_localization.ros.node import Node
@@ -9,7 +10,8 @@ from av_localization.ros.sensors import AudioInput
 from av_localization.settings import SensorSettings
 from av_localization.stages import make_sound_stage
 
-POLL_S = 0.02
+REST_S = 0.85 * STEP_S
+"""After a block, the node sleeps through the chunks that cannot complete the next."""
 
 
 class SoundNode(Node[SensorSettings]):
@@ -20,10 +22,11 @@ class SoundNode(Node[SensorSettings]):
             return
         self._evidence = self.create_publisher(SoundEvidence, "sound_evidence", EVIDENCE_DEPTH)
         self._stage = make_sound_stage(self.rig, self.settings)
-        self._audio = AudioInput(self)
-        self.every(POLL_S, self._hear)
+        self._audio = AudioInput(self, self._hear)
 
     def _hear(self) -> None:
-        for block in self._audio.take():
-            self._stage.settings = self.settings
-            self._evidence.publish(to_message(self._stage.hear(block), self._audio.decoder.frame_id))
+        if blocks := self._audio.take():
+            with self.resting(REST_S):
+                self._stage.settings = self.settings
+                for block in blocks:
+                    self._evidence.publish(to_message(self._stage.hear(block), self._audio.decoder.frame_id))

@@ -1,8 +1,10 @@
 """A subscription that fits itself to its publisher, is read in batches, and can say what is wrong with it."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -13,9 +15,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from av_localization.ros.diagnostics import ERROR, OK, Status
 from av_localization.ros.node import Node
 
-MATCH_S = 0.25
+Wake = Callable[[], object] | None
+
 STALE_S = 1.5
-_OWN_OUTPUTS = ("/annotated_image", "/voice")
+_OWN_OUTPUTS = re.compile("/annotated_image$|/voices/")
 # rclpy would warn that a publisher cannot be heard, just before we match it.
 _QUIET = SubscriptionEventCallbacks(use_default_callbacks=False)
 
@@ -46,19 +49,22 @@ class Topic:
         depth: int,
         callback: Callable[[Any], object] | None = None,
         latched: bool = False,
+        wake: Wake = None,
     ) -> None:
         """Reads the first of `names` on which one of `types` ("pkg/msg/Name") is published.
 
-        The newest `depth` messages wait for `take`, unless there is a `callback`, which gets each at once.
-        A `latched` topic also brings what its publishers have kept from before.
+        The newest `depth` messages wait for `take`, and `wake` is called when some do. A `callback` gets each
+        message instead. A `latched` topic also brings what its publishers have kept from before.
         """
-        self._node, self._depth, self._callback, self._latched = node, depth, callback, latched
+        self._node, self._depth, self._latched = node, depth, latched
+        self._callback, self._wake = callback, wake
+        self._arrived: list[tuple[Any, dict[str, int]]] = []
         names = [names] if isinstance(names, str) else names
         self._names = [node.resolve_topic_name(name) for name in names]
         self._types = [types] if isinstance(types, str) else types
         self._offer = _Offer(self._names[0], self._types[0])
         self._subscription: Any = None
-        self._absence = ""
+        self._offered = False
         self.count = 0
         """Messages received so far."""
         self.rate_hz = 0.0
@@ -66,7 +72,7 @@ class Topic:
         self._heard = time.monotonic()
         self._counted = self._heard, 0
         self._match()
-        self._timer = node.every(MATCH_S, self._match)
+        node.chores.append(self._match)
 
     @property
     def name(self) -> str:
@@ -79,7 +85,7 @@ class Topic:
     @property
     def published(self) -> bool:
         """Whether there is a publisher that we can read."""
-        return not self._absence
+        return self._offered
 
     def take(self) -> list[Any]:
         """The messages that have come since the last call, oldest first."""
@@ -103,46 +109,39 @@ class Topic:
         }
         if now - self._heard < STALE_S:
             return Status(OK, "OK" if self.count else f"Waiting for {self.name}.", values)
-        silence = f"Nothing has come on {self.name} for {now - self._heard:.0f} s."
-        return Status(silent, self._absence or f"{silence} Check the sensor and its driver.", values)
+        return Status(silent, self._why_silent(now - self._heard), values)
 
     def close(self) -> None:
-        self._node.destroy_timer(self._timer)
+        self._node.chores.remove(self._match)
         self._node.destroy_subscription(self._subscription)
         self._subscription = None
 
     def _drain(self) -> list[tuple[Any, dict[str, int]]]:
-        taken: list[tuple[Any, dict[str, int]]] = []
+        taken, self._arrived = self._arrived, []
         if self._subscription:
             handle, kind = self._subscription.handle, self._subscription.msg_type
             with handle:
                 while len(taken) < self._depth and (item := handle.take_message(kind, False)):
                     taken.append(item)
-        self._note(len(taken))
+        if taken:
+            self.count, self._heard = self.count + len(taken), time.monotonic()
         return taken
 
-    def _note(self, count: int) -> None:
-        if count:
-            self.count += count
-            self._heard = time.monotonic()
-
-    def _deliver(self, message: Any) -> None:
-        self._note(1)
+    def _deliver(self, message: Any, info: dict[str, int]) -> None:
+        self._arrived.append((message, info))
         if self._callback:
-            self._callback(message)
+            for message in self.take():
+                self._callback(message)
+        elif self._wake:
+            self._wake()
 
     def _match(self) -> None:
-        offer = self._best_offer()
-        self._absence = "" if offer else self._why_absent()
-        offer = offer or self._offer
+        best = self._best_offer()
+        offer, self._offered = best or self._offer, best is not None
         if self._subscription and offer == self._offer:
             return
-        try:
-            kind = resolve_name(offer.type.replace("/", "."))
-        except (ImportError, AttributeError):
-            self._absence = self._absence or (
-                f"{offer.name} carries {offer.type}, which is not installed. Source its driver's workspace."
-            )
+        if (kind := _installed(offer.type)) is None:
+            self._offered = False
             return
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
@@ -151,9 +150,10 @@ class Topic:
             reliability=ReliabilityPolicy.RELIABLE if offer.reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if offer.latched else DurabilityPolicy.VOLATILE,
         )
-        group = None if self._callback else _Unattended()
+        group = None if self._callback or self._wake else _Unattended()
+        deliver: Any = self._deliver  # rclpy's annotation leaves out the second argument.
         self._subscription = self._node.create_subscription(
-            kind, offer.name, self._deliver, qos, callback_group=group, event_callbacks=_QUIET
+            kind, offer.name, deliver, qos, callback_group=group, event_callbacks=_QUIET
         )
         self._offer = offer
 
@@ -167,7 +167,12 @@ class Topic:
                 return _Offer(name, found[0].topic_type, reliable, kept and self._latched)
         return None
 
-    def _why_absent(self) -> str:
+    def _why_silent(self, seconds: float) -> str:
+        offer = self._best_offer()
+        if offer and _installed(offer.type):
+            return f"Nothing has come on {self.name} for {seconds:.0f} s. Check the node that publishes it."
+        if offer:
+            return f"{offer.name} carries {offer.type}, which is not installed. Source its workspace."
         wanted = self._names[0]
         if found := self._node.get_publishers_info_by_topic(wanted):
             return f"{wanted} carries {found[0].topic_type}. Remap it to a topic of {self._types[0]}."
@@ -176,7 +181,16 @@ class Topic:
             for name, types in self._node.get_topic_names_and_types()
             if set(types) & set(self._types)
             and self._node.count_publishers(name)
-            and not name.endswith(_OWN_OUTPUTS)
+            and not _OWN_OUTPUTS.search(name)
         ]
         remedy = f"Remap it to {' or '.join(others)}" if others else "Start its driver, or remap it"
         return f"Nothing publishes {wanted}. {remedy}."
+
+
+@cache
+def _installed(type_name: str) -> Any:
+    """The message's class, or None."""
+    try:
+        return resolve_name(type_name.replace("/", "."))
+    except (ImportError, AttributeError):
+        return None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from av_msgs import msg as av_msgs
 
 from av_localization.evidence import SightEvidence, SoundEvidence
+from av_localization.inputs import Frame
 from av_localization.ros.messages import EVIDENCE_DEPTH, from_message, to_message
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import CameraInput
@@ -12,7 +13,7 @@ from av_localization.ros.topic import Topic
 from av_localization.settings import SensorSettings
 from av_localization.stages import make_sight_stage
 
-POLL_S = 0.04
+REST_S = 0.06
 BEHIND_S = 0.2
 """A picture this much older than the newest is shed."""
 
@@ -25,12 +26,13 @@ class VisionNode(Node[SensorSettings]):
         self._evidence = self.create_publisher(av_msgs.SightEvidence, "sight_evidence", EVIDENCE_DEPTH)
         self._stage = make_sight_stage(self.rig, self.settings)
         self._sounds = Topic(self, "sound_evidence", "av_msgs/msg/SoundEvidence", 5)
-        self._camera = CameraInput(self)
-        self.every(POLL_S, self._see)
+        self._camera = CameraInput(self, self._see)
 
     def _see(self) -> None:
-        if not (frames := self._camera.take()):
-            return
+        with self.resting(REST_S):
+            self._examine(self._camera.take())
+
+    def _examine(self, frames: list[Frame]) -> None:
         self._stage.settings = self.settings
         for sound in self._sounds.take():
             self._stage.listen(from_message(SoundEvidence, sound))

@@ -30,6 +30,9 @@ SILENCE_S = 2.0
 """After this long without an estimate, nobody is known to be speaking."""
 OUTPUT_DEPTH = 50
 
+Framed = tuple[SoundEvidence | SightEvidence, str]
+"""Evidence, and the TF frame that its sensor's driver names."""
+
 
 class TrackerNode(Node[Settings]):
     """Each piece of sound evidence wakes the node, which then reads everything else in one batch."""
@@ -49,7 +52,9 @@ class TrackerNode(Node[Settings]):
 
         self._own_sights = sights
         self._sights = Topic(self, "sight_evidence", "av_msgs/msg/SightEvidence", EVIDENCE_DEPTH)
-        self._sounds = Topic(self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH, self._work)
+        self._sounds = Topic(
+            self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH, wake=self._work
+        )
         self._poses = PoseInput(self)
         self._robot = Topic(self, "robot_speaking", "std_msgs/msg/Bool", 10, latched=True)
 
@@ -64,28 +69,29 @@ class TrackerNode(Node[Settings]):
         )
         self.diagnostics.watch("robot speaking", self._robot_status)
         self.diagnostics.watch("tracking", self._tracking_status)
-        self.every(STEP_S, self._tick)
+        self._timer = self.every(1.2 * STEP_S, self._work)
 
     def destroy_node(self) -> None:
         self._tell(self._speech.finish())
         super().destroy_node()
 
-    def _tick(self) -> None:
-        """Keeps going while there is no sound."""
-        self._work()
-        if time.monotonic() - self._estimated_at > SILENCE_S:
-            self._tell(self._speech.finish())
-
-    def _work(self, *first: av_msgs.SoundEvidence) -> None:
-        for news in self._news([*first, *self._sounds.take()]):
+    def _work(self) -> None:
+        """Runs for each piece of sound evidence or, when that is overdue, by the timer."""
+        self._timer.reset()
+        for news in self._news():
             self._scheduler.filter.settings = self.settings
             for estimate in self._scheduler.push(news):
                 self._publish(estimate)
+        if time.monotonic() - self._estimated_at > SILENCE_S:
+            self._tell(self._speech.finish())
 
-    def _news(self, sounds: list[av_msgs.SoundEvidence]) -> Iterator[News]:
+    def _news(self) -> Iterator[News]:
         """All that has come, with any backlog in the order in which it happened."""
+        sounds = self._sounds.take()
         yield from self._poses.take()
-        heard = [(from_message(SoundEvidence, message), message.header.frame_id) for message in sounds]
+        heard: list[Framed] = [
+            (from_message(SoundEvidence, message), message.header.frame_id) for message in sounds
+        ]
         for message in self._robot.take():
             self._robot_speaks = message.data
             # On the data's clock, which is not the node's if a bag is played without simulated time.
@@ -99,7 +105,7 @@ class TrackerNode(Node[Settings]):
                 yield sensor_link(link, frame)
             yield evidence
 
-    def _take_sights(self) -> list[tuple[SightEvidence, str]]:
+    def _take_sights(self) -> list[Framed]:
         messages = self._sights.take()
         if self._own_sights is None:
             return [(from_message(SightEvidence, message), message.header.frame_id) for message in messages]
@@ -135,7 +141,7 @@ class TrackerNode(Node[Settings]):
         return status.with_faults(ERROR, self._scheduler.faults)
 
 
-def _due(framed: tuple[SoundEvidence | SightEvidence, str]) -> float:
+def _due(framed: Framed) -> float:
     """A block of sound is stamped with its centre, and comes after the pictures up to its end."""
     evidence, _ = framed
     return evidence.time + STEP_S / 2 if isinstance(evidence, SoundEvidence) else evidence.time
