@@ -14,8 +14,9 @@ RUN python3 -m venv --system-site-packages .venv \
 RUN source /opt/ros/jazzy/setup.bash && .venv/bin/python -m colcon build --merge-install && rm -rf build log
 
 # The models are in the image, where any user finds them.
-ENV XDG_CACHE_HOME=/opt/avtrack/cache PATH=/opt/avtrack/install/lib/av_tracker:$PATH
+ENV XDG_CACHE_HOME=/opt/avtrack/cache
 RUN source install/setup.bash && .venv/bin/python -m av_localization.models
+RUN ln -s /opt/avtrack/install/lib/av_tracker/avtrack /usr/local/bin
 
 ENTRYPOINT ["/bin/bash", "-c", "source /opt/avtrack/install/setup.bash && exec \"$@\"", "--"]
 CMD ["ros2", "launch", "av_tracker", "demo.launch.py"]

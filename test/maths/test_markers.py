@@ -41,7 +41,7 @@ def test_the_ring_turns_with_the_head_and_a_dead_microphone_is_red():
     sound = SoundEvidence(0, spectrum=spectrum, microphones=np.array([1, 0, 1]))
     markers = draw(Estimate(0, FACING_LEFT), RIG, sound, None)
     (ring,) = named(markers, "spectrum")
-    assert ring.pose.apply(ring.points[2]) == pytest.approx([-2 * RING_M, 0, 1])
+    assert ring.pose.apply(ring.points[2]) == pytest.approx([-4 * RING_M, 0, 1])
     (dead,) = (marker for marker in named(markers, "microphones") if marker.colour == RED)
     assert dead.points == pytest.approx(RIG.array.offsets[[1]])
 

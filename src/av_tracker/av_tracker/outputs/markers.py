@@ -92,10 +92,10 @@ def _microphones(offsets: Array, used: Array, pose: Pose) -> Iterator[Marker]:
 
 
 def _ring(spectrum: Array, pose: Pose) -> Marker:
-    """A circle that bulges, to twice its radius, towards sound at any elevation."""
+    """A circle that bulges towards sound at any elevation."""
     strength = np.nan_to_num(spectrum).max(axis=0)
     strength = np.append(strength, strength[0])
-    points = RING_M * (1 + strength[:, None]) * unit_vectors(np.linspace(0, 2 * np.pi, len(strength)))
+    points = RING_M * (1 + 3 * strength[:, None]) * unit_vectors(np.linspace(0, 2 * np.pi, len(strength)))
     return Marker("spectrum", 0, Shape.LINE_STRIP, (0.012, 0, 0), YELLOW, 1, pose, points)
 
 
