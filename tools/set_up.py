@@ -86,7 +86,7 @@ def python_for_wheels() -> str:
 
 def install_libraries() -> None:
     locked = [] if SOURCED else ["--no-deps"]
-    run(PYTHON, "-m", "pip", "install", *locked, "--requirement", REQUIREMENTS)
+    run(PYTHON, "-m", "pip", "install", "--quiet", *locked, "--requirement", REQUIREMENTS)
     if not SOURCED:
         relocate_ros_wheels()
 
