@@ -7,6 +7,8 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from logging.handlers import BufferingHandler
+from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from av_localization.vision.decoder import NO_FIELD_OF_VIEW
 from av_tracker.estimates import Estimate
 from av_tracker.pipeline import Pipeline, Product
 from av_tracker.poses import PoseHistory
-from av_tracker.recordings.recording import Recording
+from av_tracker.recordings.recording import Recording, open_recording
 from av_tracker.settings import Settings
 
 FAINT_DB = -65.0
@@ -205,7 +207,21 @@ class Inspection:
         return "taken to stand still"
 
 
-def inspect_recording(recording: Recording, settings: Settings) -> Inspection:
+def inspect_path(path: Path, settings: Settings, rig_path: Path | None = None) -> Inspection:
+    """Read a whole recording. The warnings that come of reading it count as faults, and are not logged."""
+    warnings, log = BufferingHandler(capacity=10_000), logging.getLogger("av_tracker.recordings")
+    log.addHandler(warnings)
+    log.propagate = False
+    try:
+        inspection = _inspect(open_recording(path, settings, rig_path), settings)
+    finally:
+        log.removeHandler(warnings)
+        log.propagate = True
+    inspection.faults.note(record.getMessage() for record in warnings.buffer)
+    return inspection
+
+
+def _inspect(recording: Recording, settings: Settings) -> Inspection:
     inspection = Inspection(recording.rig, settings)
     intake = recording.rig.array and Intake(recording.rig.array, settings)
     inspection.formats = dict(recording.sources)

@@ -23,6 +23,7 @@ ECHO_S = 0.3
 
 _HALF_STEP = STEP_S / 2
 _SOUND_REWIND_S = 0.25
+_MOST_PATIENCE_S = 2.0
 _CATCH_UP_S = 5.0
 _MAX_FILLED_STEPS = 100
 _MAX_QUEUED = 64
@@ -45,6 +46,7 @@ class Scheduler:
         self._speech: deque[RobotSpeaking] = deque(maxlen=_MAX_QUEUED)
         self._last_sound = self._last_sight = -math.inf
         self._unheard_s = 0.0 if rig.array else math.inf
+        self._patience_s = SOUND_PATIENCE_S
 
     @property
     def faults(self) -> list[str]:
@@ -80,7 +82,7 @@ class Scheduler:
         return estimates
 
     def finish(self) -> list[Estimate]:
-        estimates = self.advance(self._last_sight + _HALF_STEP) if self._unheard_s > SOUND_PATIENCE_S else []
+        estimates = self.advance(self._last_sight + _HALF_STEP) if self._unheard_s > self._patience_s else []
         estimate = self.filter.finish()
         return [*estimates, estimate] if estimate else estimates
 
@@ -88,9 +90,11 @@ class Scheduler:
         behind = 0.0 if self.time is None else self.time - sound.time
         if sound.time < self._last_sound - _SOUND_REWIND_S or behind > _CATCH_UP_S:
             self._rewind(sound.time)
-        self._last_sound, self._unheard_s = sound.time, 0.0
+        unheard_s, self._last_sound, self._unheard_s = self._unheard_s, sound.time, 0.0
         if self.time is not None and sound.time < self.time + _HALF_STEP:
-            return []  # Sight has taken this step already.
+            # Sight has taken this step already. The sound comes in long chunks, or late: wait longer for it.
+            self._patience_s = min(max(self._patience_s, unheard_s + SOUND_PATIENCE_S), _MOST_PATIENCE_S)
+            return []
         return self.advance(sound.time - _HALF_STEP) + self._step(sound.time, sound)
 
     def _see(self, sight: SightEvidence) -> list[Estimate]:
@@ -100,7 +104,7 @@ class Scheduler:
         if elapsed > 0 or rewound:
             self._last_sight = sight.time
             self._unheard_s += min(max(elapsed, 0.0), SOUND_PATIENCE_S / 2)
-        if self._unheard_s <= SOUND_PATIENCE_S:
+        if self._unheard_s <= self._patience_s:
             self._sights.append(sight)
             return []
         if rewound:

@@ -1,6 +1,5 @@
 """`avtrack track` as a function: one recording in, one output folder out."""
 
-from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
@@ -9,9 +8,8 @@ from os import PathLike
 from pathlib import Path
 
 from av_localization.errors import InputError
-from av_tracker.cli.check import _recorded  # inspect_path
 from av_tracker.estimates import Estimate
-from av_tracker.inspection import FaultLog
+from av_tracker.inspection import FaultLog, inspect_path
 from av_tracker.methods import load_settings
 from av_tracker.outputs.folder import staged
 from av_tracker.outputs.interface import Output
@@ -89,7 +87,7 @@ def track(
                 if isinstance(product, Estimate):
                     progress(product.time, opened.duration)
         if extras.report:
-            inputs, faults = _recorded(Namespace(recording=path, rig=rig_path), settings).report()
+            inputs, faults = inspect_path(path, settings, rig_path).report()
             parts = folder / PICTURE, folder / VIDEO, folder / VOICES
             Report(name, maps.duration, speech.turns, inputs, faults, *parts).write(folder / REPORT)
     return speech.turns

@@ -1,15 +1,12 @@
 """`avtrack check`: what a recording or live topics deliver, what is wrong with it, and how to mend it."""
 
 import argparse
-import logging
 from importlib.util import find_spec
-from logging.handlers import BufferingHandler
 from pathlib import Path
 
 from av_localization.errors import InputError
 from av_tracker.cli.options import add_input_options, settings_from
-from av_tracker.inspection import Inspection, inspect_recording
-from av_tracker.recordings.recording import open_recording
+from av_tracker.inspection import Inspection, inspect_path
 from av_tracker.settings import Settings
 
 LISTEN_S = 2, 600
@@ -27,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """The exit status is 1 if anything is wrong."""
     settings = settings_from(args)
-    inspection = _recorded(args, settings) if args.recording else _live(args, settings)
+    inspection = inspect_path(args.recording, settings, args.rig) if args.recording else _live(args, settings)
     inputs, faults = inspection.report()
     for name, line in inputs.items():
         print(f"{name:<14}{line}")
@@ -35,20 +32,6 @@ def run(args: argparse.Namespace) -> int:
     for fault in faults:
         print(f"- {fault}")
     return int(bool(faults))
-
-
-def _recorded(args: argparse.Namespace, settings: Settings) -> Inspection:
-    warnings, log = BufferingHandler(capacity=10_000), logging.getLogger("av_tracker")
-    log.addHandler(warnings)
-    log.propagate = False
-    try:
-        recording = open_recording(args.recording, settings, args.rig)
-        inspection = inspect_recording(recording, settings)
-    finally:
-        log.removeHandler(warnings)
-        log.propagate = True
-    inspection.faults.note(record.getMessage() for record in warnings.buffer)
-    return inspection
 
 
 def _live(args: argparse.Namespace, settings: Settings) -> Inspection:

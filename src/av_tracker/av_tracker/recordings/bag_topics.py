@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from av_localization.audio import decoder as audio
 from av_localization.errors import InputError
 from av_localization.vision import decoder as vision
-from av_tracker.frame_settings import BagSettings
 from av_tracker.pose_decoder import JOINT_TYPE, TF_TYPES, decode_head_angle
 from av_tracker.recordings.bag_reader import BagReader
 from av_tracker.settings import Settings
@@ -39,7 +38,7 @@ class Topics:
 
 
 def find_topics(bag: BagReader, settings: Settings) -> Topics:
-    chosen = getattr(settings, "bag", BagSettings())
+    chosen = settings.bag
     stamped, unstamped = bag.topics(*audio.STAMPED_TYPES), bag.topics(*audio.UNSTAMPED_TYPES)
     sound = _choose("audio", chosen.audio, stamped + unstamped, _sensors(stamped) or _sensors(unstamped))
 

@@ -18,6 +18,7 @@ from av_localization.errors import InputError
 from av_localization.geometry import Array
 from av_localization.inputs import AudioChunk, Frame, HeadAngle, Input
 from av_localization.rig import Rig
+from av_localization.vision.decoder import NO_FIELD_OF_VIEW
 from av_tracker.recordings.encoder import EPOCH
 from av_tracker.recordings.recording import due
 from av_tracker.recordings.table import read_table
@@ -46,12 +47,16 @@ class FolderRecording:
             raise InputError(f"{rig_path} has no `array`, and {path} has no video. Describe the array.")
         if rig.array and not self._audio:
             _log.warning("%s holds no audio file, so only sight is used.", path)
+        if self._video and rig.camera.pose and not (rig.camera.horizontal_fov_deg or rig.sound_map):
+            _log.warning(NO_FIELD_OF_VIEW)
         self.duration = max(self._check_audio(rig_path), self._check_video())
-        if self._angles is not None and not 0.5 < self._angles[-1, 0] / max(self.duration, 1) < 100:
-            _log.warning(
-                "%s ends at %.1f s but the recording at %.1f s. Give its times in seconds from the start.",
-                *(head, self._angles[-1, 0], self.duration),
-            )
+        if self._angles is not None and self.duration:
+            first, last = self._angles[[0, -1], 0]
+            span = f"{head} covers {first:.1f} to {last:.1f} s of a recording of {self.duration:.1f} s."
+            if first > self.duration or last < 0 or last > 500 * self.duration:
+                raise InputError(f"{span} Give time_s in seconds from the first audio sample.")
+            if len(self._angles) > 1 and last < self.duration - 1:
+                _log.warning("%s The head is taken to stand still after that.", span)
 
     def inputs(self) -> Iterator[Input]:
         return heapq.merge(self._head_angles(), self._frames(), self._chunks(), key=due)

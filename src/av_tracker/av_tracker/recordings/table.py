@@ -11,6 +11,7 @@ from pathlib import Path
 from av_localization.errors import InputError
 
 _MAX_TITLE_LINES = 100
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|N/A$)")  # But for a spreadsheet's errors, such as #REF!
 _NO_VALUE = ("", "na", "n/a", "#n/a", "null", "none")
 
 
@@ -42,7 +43,7 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
             rows = csv.reader(file, delimiter=separator, skipinitialspace=True)
             for row in rows:
                 cells = dict.fromkeys(columns, "") | dict(zip(names, map(str.strip, row), strict=False))
-                if not any(cells[column] for column in columns) or row[0].startswith("#"):
+                if not any(cells[column] for column in columns) or _COMMENT.match(row[0]):
                     continue
                 place = f"{path}, line {header_line + rows.line_num}"
                 if "".join(row[len(names) :]).strip():

@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+
+from av_localization.errors import InputError
+from av_localization.presets import PRESETS
+from av_localization.rig import Rig, load_rig, rig_text, save_rig
+from av_tracker.methods import load_settings, method_names
+
+RIG = """\
+array:
+  channels: [1, 2, 3]
+  positions: [[0.03, 0, 0], [0, 0.03, 0], [-0.03, 0, 0]]
+camera:
+  horizontal_fov_deg: 70  # 70°
+  position: [0.05, 0, 0]
+"""
+ODAS = """\
+# map: (9, 9)
+mapping: { map: (2, 3, 4); }
+general: {
+    mics = (
+        { mu = ( +0.0300, +0.0000, +0.0000 ); sigma2 = ( +0.0, +0.0, +0.0 ); },
+        /* { mu = ( 1, 1, 1 ); }, */
+        { mu = ( +0.0000, +0.0300, +0.0000 ); },  // the left one
+        { mu = ( -3e-2, +0.0000, +0.0000 ); }
+    );
+};
+sst: { active = ( { weight = 1.0; mu = 0.3; sigma2 = 0.0025 } ); }
+"""
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def saved(content, name="rig.yaml"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return saved
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("0.03", "30", ["array.positions", "60 m wide", "Give metres"]),
+        ("[0, 0.03, 0]", "[0.03, 0, 0]", ["array.positions", "[0] and [1]", "same place"]),
+        ("[1, 2, 3]", "[1, 2, -3]", ["array.channels", "-3", "from 0"]),
+        ("[1, 2, 3]", "[1, 2, 2]", ["array.channels", "2 is listed twice"]),
+        ("[1, 2, 3]", "[1, 2]", ["2 channels but 3 positions"]),
+        ("positions", "postions", ["array.postions", "Did you mean `positions`"]),
+        ("camera:", "Camera:", ["Did you mean `camera`"]),
+        ("[0.05, 0, 0]", "[50, 0, 0]", ["camera.position", "Give metres"]),
+        ("[0.05, 0, 0]", "[0,05, 0, 0]", ["camera.position", "3 items"]),
+        ("[0.05, 0, 0]", "[.nan, 0, 0]", ["camera.position[0]", "finite"]),
+        (": 70", ": 1.2", ["camera.horizontal_fov_deg", "greater than 5"]),
+        ("camera:", "array:", ["line 4", "given twice"]),
+        ("  channels", "\tchannels", ["line 2", "Indent with spaces"]),
+        ("channels: [1, 2, 3]", "preset: respeaker-usb", ["Did you mean `respeaker-usb-v2`"]),
+        ("channels", "rpy_deg: [0, 0]\n  channels", ["rpy_deg", "missing"]),
+        ("array:", "array:\n  responses: head.sofa", ["array.responses", "head.sofa"]),
+        ("array:", "version: 2\nnovelty: 1\narray:", ["later release"]),
+        (RIG, "", ["empty"]),
+        (RIG, "- 1", ["no keys"]),
+        (RIG, "a: " + "[" * 5000, ["nested"]),
+        (RIG, "a: &a [*a]", ["values"]),
+        (
+            RIG,
+            "a0: &a0 [0]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
+            ["values"],
+        ),
+        (RIG, "#" * 1_000_001, ["over 1 MB"]),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_rig_is_refused_with_file_key_and_remedy(saved, old, new, words):
+    path = saved(RIG.replace(old, new))
+    with pytest.raises(InputError) as refusal:
+        load_rig(path)
+    message = str(refusal.value)
+    assert "\n" not in message
+    assert all(word in message for word in [str(path), *words]), message
+
+
+@pytest.mark.parametrize(
+    "content",
+    [RIG.encode("utf-8-sig"), RIG.encode("utf-16"), RIG.replace("\n", "\r\n"), RIG.replace("0.03", "3e-2")],
+)
+def test_a_rig_reads_the_same_from_any_editor(saved, content):
+    assert load_rig(saved(content)) == load_rig(saved(RIG, "clean.yaml"))
+
+
+def test_an_odas_file_gives_its_array(saved):
+    assert load_rig(saved(ODAS, "array.cfg")).array == load_rig(saved(RIG)).array
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_each_preset_is_a_centred_array_that_survives_saving(saved, name):
+    rig = load_rig(saved(f"array: {{preset: {name}}}"))
+    assert np.abs(rig.array.centre).max() < 0.003
+    assert load_rig(saved(rig_text(rig), "again.yaml")) == rig
+
+
+def test_a_board_upside_down_and_turned_has_its_microphones_where_they_are():
+    board = {"preset": "ReSpeaker USB v2", "rpy_deg": [180, 0, 90], "position": [0, 0, 0.1]}
+    array = Rig.model_validate({"array": board}).array
+    assert array.channels == (1, 2, 3, 4)
+    assert array.positions == ((0, -0.032, 0.1), (-0.032, 0, 0.1), (0, 0.032, 0.1), (0.032, 0, 0.1))
+
+
+def test_measured_responses_are_found_beside_the_rig(saved):
+    responses = saved("", "head.sofa")
+    rig = load_rig(saved(RIG.replace("array:", "array:\n  responses: head.sofa")))
+    assert rig.array.responses == responses.resolve()
+
+
+def test_saving_never_overwrites(saved):
+    path = saved("mine")
+    with pytest.raises(InputError, match="exists already"):
+        save_rig(Rig(), path)
+    assert path.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "frames: {tracking: odom}\nseed: 4",
+        "frames.tracking: odom\nseed: 4",
+        "/**:\n  ros__parameters:\n    use_sim_time: true\n    seed: 4\n    frames:\n      tracking: odom",
+        "bot:\n  node:\n    ros__parameters: {frames.tracking: odom}\nsound:\n  ros__parameters: {seed: 4}",
+    ],
+)
+def test_settings_come_from_the_method_then_the_file_then_the_overrides(saved, text):
+    settings = load_settings("default", saved(text), {"seed": "7", "frames.array": "mics"})
+    assert (settings.frames.tracking, settings.frames.array, settings.seed) == ("odom", "mics", 7)
+
+
+def test_every_method_loads_and_misspellings_get_a_suggestion(saved):
+    assert all(load_settings(name).filter for name in method_names())
+    with pytest.raises(InputError, match="Did you mean `default`"):
+        load_settings("defalt")
+    with pytest.raises(InputError, match=r"mine.yaml: frames.traking: .*`tracking`"):
+        load_settings(params_file=saved("frames.traking: odom", "mine.yaml"))
