@@ -11,13 +11,17 @@ Family = Literal["default", "asoh", "gatica-perez"]
 
 
 class SoundSettings(Section):
-    voice_detector: bool = setting(True, "Listen for voices. Without it, only those who are seen count as human")
+    voice_detector: bool = setting(
+        True, "Listen for voices. Without it, only those who are seen count as human"
+    )
 
 
 class SightSettings(Section):
     rate_hz: float = setting(15.0, "Pictures examined each second, at most", "Hz", live=True, gt=0, le=120)
     search_hz: float = setting(3.0, "Searches for new faces each second", "Hz", live=True, gt=0, le=30)
-    lips: bool = setting(True, "Read lips, to tell a talker from a face with a loudspeaker behind it", live=True)
+    lips: bool = setting(
+        True, "Read lips, to tell a talker from a face with a loudspeaker behind it", live=True
+    )
 
 
 class SensorSettings(Section):

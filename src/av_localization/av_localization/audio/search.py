@@ -39,7 +39,9 @@ class Search:
         signatures /= np.sqrt(powers(signatures))[..., None]
         self._table = np.ascontiguousarray(signatures.conj().swapaxes(1, 2))
         # Under diffuse sound, a match exceeds c with the probability (1 - c) ** (M - 1).
-        self._floor, self._full = (np.sqrt(1 - p ** (1 / (model.count - 1))) for p in (_VOTE_FROM, _FULL_VOTE))
+        self._floor, self._full = (
+            np.sqrt(1 - p ** (1 / (model.count - 1))) for p in (_VOTE_FROM, _FULL_VOTE)
+        )
         shown = unit_vectors(SPECTRUM_AZIMUTHS, SPECTRUM_ELEVATIONS[:, None])
         self._shown = model.apart(shown[:, :, None], self.directions).argmin(axis=-1)
 

@@ -49,7 +49,9 @@ def read_responses(path: Path, microphones: int) -> Responses:
             rate = float(file["Data.SamplingRate"][0])
             responses = Responses(normalised(directions), impulses[:], file["Data.Delay"][:], rate)
     except (OSError, KeyError) as error:
-        raise InputError(f"{path} is no SOFA file of impulse responses ({error}); mend array.responses") from None
+        raise InputError(
+            f"{path} is no SOFA file of impulse responses ({error}); mend array.responses"
+        ) from None
     if not (np.isfinite(responses.impulses).all() and responses.impulses.any(axis=(1, 2)).all()):
         raise InputError(f"{path} has empty or invalid impulse responses; remove those measurements")
     return responses

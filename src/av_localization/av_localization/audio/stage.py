@@ -52,7 +52,9 @@ class OnsetStage:
         values = spectra.values if spectra.whole.all() else spectra.values[:, spectra.whole]
         whitened = self._model.whiten(np.ascontiguousarray(values[..., BAND].T))
         snapshots, onsets = self._picker.pick(whitened)
-        weights = np.clip(np.abs(onsets) / 4, 0, 1) * np.where(onsets < 0, np.float32(_STEADY_WEIGHT), np.float32(1))
+        weights = np.clip(np.abs(onsets) / 4, 0, 1) * np.where(
+            onsets < 0, np.float32(_STEADY_WEIGHT), np.float32(1)
+        )
         spectrum, peaks, votes = self._search.run(snapshots, weights)
 
         voice, share = np.full((2, len(peaks)), np.nan, np.float32)

@@ -12,7 +12,7 @@ BEAMS = 2
 _FRAME, _CONTEXT = 512, 64
 """The detector takes frames of this many samples, each after the end of the one before."""
 _SAME_SOURCE = np.radians(20)
-_LEVEL = 0.05
+_LEVEL = 0.18
 
 
 class VoiceDetector:
@@ -76,7 +76,9 @@ class VoiceListener:
         full[..., : BAND.start] = spectra[self._model.used.argmax(), :, : BAND.start] * 0.5
         full[..., BAND] = (beams * match).T
         frames = scipy.fft.irfft(full) * self._synthesis
-        speech = [self._beam(d).listen(sound, self._detector) for d, sound in zip(directions, frames, strict=True)]
+        speech = [
+            self._beam(d).listen(sound, self._detector) for d, sound in zip(directions, frames, strict=True)
+        ]
         level = powers(whitened)
         return np.array(speech), np.einsum("bf,bfk->k", level, match) / (level.sum() + 1e-30)
 

@@ -31,7 +31,7 @@ class Followed:
         self._velocity = np.zeros(2)
         self._width = face.width
         self._time = time
-        self.lips_read_at = -np.inf
+        self.lips_read_at, self.lips_are_due = -np.inf, False
         self.confirm(face, image, time)
 
     @property

@@ -17,13 +17,13 @@ from av_localization.vision.lips import LipReader
 
 MOST_FACES = 12
 _SURE_SCORE = 0.6
-_CLEAR_VOTES = 6.0
-_HEARD_FOR_S = 0.6
+_CLEAR_VOTES = 3.5
+_HEARD_FOR_S = 0.45
 _USUAL_DISTANCE_M = 1.7
 _NEAR_SOUND = math.radians(12)
 _CONFIRM_EVERY_S = 1.0
 _UNCONFIRMED_FOR_S = 3.0
-_SILENT_LIPS_EVERY_S = 0.3
+_SILENT_LIPS_EVERY_S = 0.5
 _LOOK_AGAIN_S = 1.0
 
 
@@ -99,13 +99,18 @@ class FaceStage:
         for place in recent:
             u, v = frame.lens.pixels(place[None])[0]
             reach = 0.15 * whole.size
-            if not -reach / 3 < u < frame.lens.width + reach / 3 or not -reach < v < frame.lens.height + reach:
+            if (
+                not -reach / 3 < u < frame.lens.width + reach / 3
+                or not -reach < v < frame.lens.height + reach
+            ):
                 continue
             known = [window.u for _, window in self._looks] + [face.face.u for face in self._faces]
             if all(abs(u - other) > reach / 1.5 for other in known):
                 # A flat array hardly knows the elevation, so the look leans to the picture's middle.
                 size = 0.55 * whole.size
-                return Window(u, float(np.clip((v + whole.v) / 2, size / 2, frame.lens.height - size / 2)), size)
+                return Window(
+                    u, float(np.clip((v + whole.v) / 2, size / 2, frame.lens.height - size / 2)), size
+                )
         return None
 
     def _search(self, frame: Frame, window: Window, lost: list[Followed]) -> None:
@@ -128,9 +133,11 @@ class FaceStage:
 
     def _with_lips(self, frame: Frame, followed: Followed) -> Face:
         face = followed.face
-        is_due = frame.time - followed.lips_read_at > _SILENT_LIPS_EVERY_S
+        # A silent face is read in pairs of pictures now and then, to learn how its lips move at rest.
+        is_due = followed.lips_are_due or frame.time - followed.lips_read_at > _SILENT_LIPS_EVERY_S
         if not self.settings.sight.lips or not (is_due or self._may_be_sounding(frame, face)):
             return face
+        followed.lips_are_due = is_due and not followed.lips_are_due
         followed.lips_read_at = frame.time
         return replace(face, mouth=self._lips.read(frame.image, face))
 

@@ -9,65 +9,64 @@ import numpy as np
 from av_localization.geometry import Array, normalised
 from av_tracker.filters.particles import normalise, resample
 
-from av_tracker.filters.default.beliefs import T
-T.update(sway=1.2,walk=25,starts=.4,stops=1.,acc=.5,shake=.3,up=2.,leap=3.)
-_SWAY = math.radians(1.2)
+_SWAY = math.radians(0.8)
+"""How far a target that stays in place drifts in a second."""
+_WALK, _FASTEST = math.radians(25), math.radians(120)
+"""The spread and the limit of a walker's speed around the array, each second."""
+_STARTS_HZ, _STOPS_HZ = 0.4, 1.0
 _LONGEST_STEP_S = 0.6
-_SIDEWAYS = np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 0]], np.float32)
+_LEAP_LOG_ODDS = -3.0
+_SHAKE = np.array([1.0, 1.0, 2.0])
+"""Somebody who comes nearer or goes away changes elevation, for which there is no speed."""
+_SIDEWAYS = np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 0]])
 
 
 class Cloud:
     """Equally weighted particles. They move only when there is evidence, so an idle target costs nothing."""
 
     def __init__(self, directions: Array, speeds: Array, time: float, rng: np.random.Generator) -> None:
-        self.time, self._rng = time, rng
+        self._time, self._rng = time, rng
         self._set(directions, speeds)
 
     @staticmethod
     def around(centre: Array, spread: Array, count: int, time: float, rng: np.random.Generator) -> Cloud:
         """Gaussian about `centre`. The rows of `spread` (3, 3) are its axes, each one deviation long."""
-        speeds = rng.normal(0, math.radians(T['walk']), count) * (rng.random(count) < 0.25)
-        return Cloud(normalised(centre + rng.standard_normal((count, 3)) @ spread), speeds, time, rng)
+        noise = rng.standard_normal((count, 4))
+        speeds = _WALK * noise[:, 3] * (np.arange(count) % 4 == 1)
+        return Cloud(normalised(centre + noise[:, :3] @ spread), speeds, time, rng)
 
     def _set(self, directions: Array, speeds: Array) -> None:
         self.directions, self._speeds = directions, speeds
-        total = directions.sum(axis=0)
+        total = np.add.reduce(directions)
         self.centre: Array = total / math.sqrt(total @ total)
-        self._spread: tuple[float, float] | None = None
+        self._variances: list[float] = []
 
     @property
     def speed(self) -> float:
-        """Counter-clockwise, in radians a second."""
-        return float(self._speeds.sum()) / len(self._speeds)
+        """How fast it goes round the array, in radians a second."""
+        return abs(float(np.add.reduce(self._speeds))) / len(self._speeds)
 
-    def predict(self, time: float, restless: float) -> Array:
-        """Move the particles on to `time`, and return their directions (P, 3).
-
-        Each stands or walks. `restless` is 1 for a person, and less for something that seldom starts to move.
-        """
-        elapsed = min(time - self.time, _LONGEST_STEP_S)
-        if elapsed > 0:
-            self.time = time
-            noise = self._rng.standard_normal((len(self._speeds), 4))
-            chance = self._rng.random(len(noise))
-            speeds = self._speeds * (chance > T['stops'] * elapsed)
-            starts = chance > 1 - restless * T['starts'] * elapsed
-            speeds += (math.radians(T['walk']) * starts + T['acc'] * np.abs(speeds)) * noise[:, 3]
-            turn = (speeds * elapsed)[:, None]
-            # Somebody who walks also comes nearer or goes away, which changes the elevation.
-            shake = noise[:, :3] * (1, 1, T['up']) * (math.radians(T['sway']) * math.sqrt(elapsed) + T['shake'] * np.abs(turn))
-            self._set(normalised(self.directions + turn * (self.directions @ _SIDEWAYS) + shake), np.clip(speeds,-2,2))
-        return self.directions
+    def predict(self, time: float, restless: float = 1.0) -> None:
+        """Each particle stands or walks. `restless` is less than 1 for something that seldom starts to."""
+        elapsed = min(time - self._time, _LONGEST_STEP_S)
+        if elapsed <= 0:
+            return
+        self._time = time
+        noise = self._rng.standard_normal((len(self._speeds), 4))
+        chance = self._rng.random(len(noise))
+        speeds = self._speeds * (chance > _STOPS_HZ * elapsed)
+        starts = chance > 1 - restless * _STARTS_HZ * elapsed
+        speeds = _FASTEST * np.tanh((speeds + (_WALK * starts + 0.5 * speeds) * noise[:, 3]) / _FASTEST)
+        turn = speeds[:, None] * elapsed
+        shake = noise[:, :3] * _SHAKE * (_SWAY * math.sqrt(elapsed) + 0.3 * np.abs(turn))
+        self._set(normalised(self.directions + turn * (self.directions @ _SIDEWAYS) + shake), speeds)
 
     def leap(self, goal: Array, spread: Array, elapsed: float) -> Array:
         """Send a quarter of the particles to where a sound is. Returns the log of each one's prior weight."""
-        count = len(self._speeds)
-        drawn = Cloud.around(goal, spread, count // 4, self.time, self._rng).directions
-        directions, speeds, log_priors = self.directions.copy(), self._speeds.copy(), np.zeros(count)
-        chosen = slice(0, 4 * len(drawn), 4)
-        speeds[chosen] += 0.5 * ((drawn - self.centre) @ (self.centre @ _SIDEWAYS)) / max(elapsed, 0.2)
-        directions[chosen], log_priors[chosen] = drawn, -T['leap']
-        self._set(directions, speeds)
+        directions, speeds, log_priors = self.directions, self._speeds, np.zeros(len(self._speeds))
+        drawn = normalised(goal + self._rng.standard_normal(directions[::4].shape) @ spread)
+        speeds[::4] += 0.5 * (drawn @ (self.centre @ _SIDEWAYS)) / max(elapsed, 0.2)
+        directions[::4], log_priors[::4] = drawn, _LEAP_LOG_ODDS
         return log_priors
 
     def weigh(self, log_likelihoods: Array) -> float:
@@ -84,15 +83,15 @@ class Cloud:
 
     def mirrored(self, normal: Array) -> Cloud:
         directions = self.directions - 2 * np.outer(self.directions @ normal, normal)
-        return Cloud(directions, self._speeds * np.sign(normal[2] ** 2 - 0.5), self.time, self._rng)
+        return Cloud(directions, self._speeds * np.sign(normal[2] ** 2 - 0.5), self._time, self._rng)
 
     def spread(self, time: float) -> tuple[float, float]:
         """The standard deviations of azimuth and elevation, which grow while there is no evidence."""
-        if self._spread is None:
-            x, y, z = (self.centre + 1e-6).tolist()
-            level = x * x + y * y
-            parts = self.directions @ np.array([[-y, -x * z], [x, -y * z], [0, level]])
-            sideways, upward = np.einsum("pi,pi->i", parts, parts) / (len(parts) * level)
-            self._spread = sideways / level, upward
-        drift = (2 * _SWAY) ** 2 * max(time - self.time, 0.1)
-        return min(math.sqrt(self._spread[0] + drift), math.pi), math.sqrt(self._spread[1] + drift)
+        if not self._variances:
+            x, y, z = self.centre.tolist()
+            level = max(x * x + y * y, 1e-6)
+            parts = self.directions @ ((-y, -x * z), (x, -y * z), (0, level))
+            sideways, upward = np.einsum("pi,pi->i", parts, parts).tolist()
+            self._variances = [sideways / level**2 / len(parts), upward / level / len(parts)]
+        drift = (3 * _SWAY) ** 2 * max(time - self._time, 0.1)
+        return min(math.sqrt(self._variances[0] + drift), math.pi), math.sqrt(self._variances[1] + drift)

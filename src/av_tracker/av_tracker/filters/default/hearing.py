@@ -1,93 +1,95 @@
-"""What one block's snapshots say about directions in the tracking frame.
+"""What one block's snapshots say about sources in the tracking frame.
 
 Each snapshot is the direct path of one of the sources, or diffuse. A source is judged against the mixture
 of all the others, so it gets no credit for their side lobes.
 """
 
 import itertools
-import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from av_localization.audio.bin_model import BinModel
 from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Array, Pose, normalised
+from av_localization.geometry import Array, Pose
+from av_tracker.filters.default.ambiguity import log_prior
 
-from av_tracker.filters.default.beliefs import T
-T.update(r4=5,rmax=3,rp=.7,s0=.03,s=.08,ind=.5,fl=4,pr=.1)
-_SHARE = 0.06
-"""The share of the snapshots that a faint source is expected to have."""
+_FAINT_SHARE = 0.12
+"""How many snapshots of a usual rise a faint source has, for each diffuse one."""
+_USUAL_RISE, _RISE_POWER = 5.0, 0.7
+_LEAST_SHARE = 0.04
 _LOCATING_SNAPSHOTS = 20
+_LOCATING_SHARE = 0.25
 _INDEPENDENCE = 0.5
 """Neighbouring bins overlap, and echoes repeat their errors, so each counts for less than a whole."""
-_THIN = 0.05
 
 
-def log_prior(directions: Array) -> Array:
-    """Talkers are mostly near the horizon or a little above it, and ahead rather than behind (array frame)."""
-    return -0.5 * ((directions[..., 2] - 0.15) / 0.35) ** 2 + 0.3 * directions[..., 0]
+@dataclass(frozen=True, eq=False)
+class Source:
+    guesses: list[Array]
+    """Directions that it may be in."""
+    shares: tuple[float, float]
+    """How many fresh and how many steady snapshots it has had lately, for each diffuse one."""
+    credit: float = 1.0
+    """How far it may take snapshots from the others."""
 
 
-def mirror_normal(model: BinModel) -> Array | None:
-    """In the array frame, the normal of the plane whose two sides sound alike, if there is one."""
-    if model.extents[1] < _THIN:
-        return normalised(np.cross(model.axes[2], (1e-6, 0, 1)))
-    return model.axes[0] if model.extents[0] < _THIN else None
+@dataclass(frozen=True)
+class Heard:
+    """What one source did in the block, by its fresh and by its steady snapshots."""
 
-
-def likeliest_image(model: BinModel, direction: Array) -> Array:
-    """Of the directions that sound the same as `direction`, the one that a talker is most likely in."""
-    normal = mirror_normal(model)
-    if normal is None:
-        return direction
-    if model.extents[1] < _THIN:
-        along = float(direction @ model.axes[2])
-        direction = along * model.axes[2] + math.sqrt(max(1 - along**2, 0)) * normal
-    return max(direction, direction - 2 * (direction @ normal) * normal, key=lambda d: float(log_prior(d)))
+    log_ratios: tuple[float, float]
+    """Of sounding to silent."""
+    counts: tuple[float, float]
+    shares: tuple[float, float]
 
 
 class Hearing:
-    def __init__(self, model: BinModel, pose: Pose, sound: SoundEvidence, guesses: list[list[Array]], shares: Array, exist: Array) -> None:
-        """Each of K sources has one or more `guesses` at its direction. `shares` (K, 2) is how many of the
-        fresh and of the steady snapshots each has had lately, for every diffuse one."""
-        self._model, self._rotation = model, pose.rotation.astype(np.float32)
-        self._bins, frames = np.nonzero(sound.onsets)
-        snapshots = np.ascontiguousarray(sound.snapshots, np.float32).view(np.complex64)
-        self._snapshots = snapshots[self._bins, frames, None]
-        rises = sound.onsets[self._bins, frames]
-        is_fresh = rises > 0
-        trust = np.minimum(np.abs(rises) / T['r4'], T['rmax']) ** T['rp']
-        self._chance = T['s'] * trust
-        kinds = np.array([is_fresh, ~is_fresh], np.float32)
+    def __init__(self, model: BinModel, pose: Pose, sound: SoundEvidence, sources: list[Source]) -> None:
+        self._model, self._rotation = model, pose.rotation
+        used = self._bins, _ = np.nonzero(sound.onsets)
+        self._snapshots = np.ascontiguousarray(sound.snapshots, np.float32).view(np.complex64)[used]
+        rises = sound.onsets[used]
+        kinds = np.array([rises > 0, rises < 0], np.float32)
+        # The steeper the rise, the likelier it is a direct path.
+        trust = np.minimum(np.abs(rises) / _USUAL_RISE, 3) ** _RISE_POWER
+        self._faint = _FAINT_SHARE * trust
 
-        ratios = self._ratios(np.array([guess for source in guesses for guess in source]))
-        if len(ratios) > len(guesses):
-            ratios = np.maximum.reduceat(ratios, [0, *itertools.accumulate(map(len, guesses[:-1]))])
+        ratios = self._ratios(np.array([guess for source in sources for guess in source.guesses]))
+        if len(ratios) > len(sources):
+            firsts = itertools.accumulate((len(source.guesses) for source in sources[:-1]), initial=0)
+            ratios = np.maximum.reduceat(ratios, list(firsts))
+        beliefs = np.array([(*source.shares, source.credit) for source in sources], np.float32)
+        shares, credits, trusted = beliefs[:, :2], beliefs[:, 2:], trust * ratios
         # Two rounds of expectation-maximisation share the snapshots out.
         for _ in range(2):
-            parts = (shares @ kinds + T['s0']) * trust * ratios
-            mixture = 1 + exist @ parts
-            self._others = np.maximum(mixture - exist[:, None] * parts, 1)
+            parts = (shares + _LEAST_SHARE) @ kinds * trusted
+            taken = credits * parts
+            mixture = 1 + np.add.reduce(taken)
+            self._others = np.maximum(mixture - taken, 1)
             self._belonging = parts / (parts + self._others)
-            support = self._belonging @ kinds.T
-            shares = support / (kinds @ (1 / mixture) + 3)
-        self.shares = shares
-        self.support: list[list[float]] = support.tolist()
-        """(K, 2) how many of the fresh and of the steady snapshots are each source's own."""
-        self.log_ratios: list[list[float]] = (np.log1p(self._chance * (ratios - 1) / self._others) @ kinds.T).tolist()
-        """(K, 2) the log likelihood ratio of sounding to silent, by each kind of snapshot."""
+            counts = self._belonging @ kinds.T
+            shares = counts / (kinds @ (1 / mixture) + 3)
+        log_ratios = self._gains(ratios, self._others) @ kinds.T
+        self.heard = list(map(Heard, log_ratios.tolist(), counts.tolist(), shares.tolist()))
 
-    def _ratios(self, directions: Array, snapshots: Array | slice = slice(None)) -> Array:
-        """(N, snapshots) the likelihood ratios of a direct path from (N, 3) to diffuse sound."""
-        match = self._model.match(self._snapshots[snapshots], directions @ self._rotation, self._bins[snapshots])
+    def _ratios(self, directions: Array, which: Array | slice = slice(None)) -> Array:
+        """(N, snapshots) the likelihood ratios of a direct path from each of (N, 3) to diffuse sound."""
+        match = self._model.match(
+            self._snapshots[which, None], directions @ self._rotation, self._bins[which]
+        )
         return self._model.likelihood_ratio(match[..., 0].T)
+
+    def _gains(self, ratios: Array, others: Array) -> Array:
+        """The log of the factor by which each snapshot becomes likelier if a faint source is added."""
+        return np.log1p(self._faint * (ratios - 1) / others)
 
     def log_ratios_at(self, source: int, directions: Array) -> Array:
         """Of sounding to silent, by all snapshots, if one source were at each of (N, 3) instead."""
-        return np.log1p(self._chance * (self._ratios(directions) - 1) / self._others[source]).sum(axis=1)
+        return self._gains(self._ratios(directions), self._others[source]).sum(axis=1)
 
     def log_likelihoods(self, source: int, directions: Array) -> Array:
         """Of particles (P, 3) for one source, by the snapshots that are most likely its own."""
         own = self._belonging[source].argsort()[-_LOCATING_SNAPSHOTS:]
-        gains = np.log(self._ratios(directions, own) + T['fl'] * self._others[source, own])
-        return T['ind'] * gains.sum(axis=1) + T['pr'] * log_prior(directions @ self._rotation)
+        gains = np.log(self._ratios(directions, own) + self._others[source, own] / _LOCATING_SHARE)
+        return _INDEPENDENCE * np.add.reduce(gains, 1) + 0.1 * log_prior(directions @ self._rotation)

@@ -48,13 +48,15 @@ class OwnNoise:
         trials, own = {}, []
         for index, target in enumerate(targets):
             # A head that follows a walker has that voice fixed to it, too.
-            if target.kind.has_face or (target.kind.voice > T['v'] and abs(target.cloud.centre[2]) < 0.7):
+            if target.kind.has_face or (target.kind.voice > 1 and abs(target.cloud.centre[2]) < 0.7):
                 continue
             trial = self._trials.get(target)
             if self.turning:
                 trial = trial or _Trial(target.cloud.centre, target.cloud.centre @ pose.rotation)
                 if trial.log_odds > -_VERDICT:
-                    stayed, turned = hearing.log_ratios_at(index, np.array([trial.in_room, pose.rotate(trial.on_head)]))
+                    stayed, turned = hearing.log_ratios_at(
+                        index, np.array([trial.in_room, pose.rotate(trial.on_head)])
+                    )
                     trial.log_odds += clamp(0.3 * (max(turned, 0) - max(stayed, 0)), -2, 2)
                     if target.id is None:
                         target.exists = min(target.exists, -1.0)
@@ -65,6 +67,3 @@ class OwnNoise:
                 trials[target] = trial
         self._trials = trials
         return [target for target in targets if target not in own]
-
-
-T = dict(v=1.0)

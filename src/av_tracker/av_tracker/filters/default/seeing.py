@@ -48,7 +48,9 @@ def sightings(sight: SightEvidence, camera: Pose, origin: Array, residual: float
         distance = math.sqrt(place @ place)
         direction = place / distance
         parallax = (from_camera - (from_camera @ direction) * direction) * (SIZE_DOUBT / distance)
-        found.append(Sighting(face, sight.time, direction, distance, math.hypot(_POINTING, residual), parallax))
+        found.append(
+            Sighting(face, sight.time, direction, distance, math.hypot(_POINTING, residual), parallax)
+        )
     return found
 
 

@@ -12,4 +12,6 @@ class TargetSettings(Section):
     masks_deg: tuple[float, ...] = setting(
         (), "Azimuths, in the tracking frame, of screens and loudspeakers: never human", "deg", live=True
     )
-    mask_radius_deg: float = setting(10.0, "How far each mask reaches to either side", "deg", live=True, gt=0, le=180)
+    mask_radius_deg: float = setting(
+        10.0, "How far each mask reaches to either side", "deg", live=True, gt=0, le=180
+    )

@@ -1,0 +1,73 @@
+"""The update by sound."""
+
+import math
+
+import numpy as np
+
+from av_localization.audio.bin_model import BinModel
+from av_localization.evidence import SoundEvidence
+from av_localization.geometry import Array, Pose
+from av_tracker.filters.default.ambiguity import Ambiguity
+from av_tracker.filters.default.hearing import Hearing, Source
+from av_tracker.filters.default.own_noise import OwnNoise
+from av_tracker.filters.default.roster import Roster
+from av_tracker.filters.default.target import STEADY_WEIGHT, Target
+
+_FAINT_VOTES, _CLEAR_VOTES = 2.0, 6.0
+_NEAR, _MOVED = math.radians(12), math.radians(5)
+
+
+def listen(
+    roster: Roster,
+    own_noise: OwnNoise,
+    model: BinModel,
+    ambiguity: Ambiguity,
+    pose: Pose,
+    sound: SoundEvidence,
+) -> None:
+    own_noise.follow(sound.time, pose)
+    noises = list(pose.rotate(own_noise.directions))
+    goals = _follow_peaks(roster, noises, ambiguity, pose, sound)
+    targets = roster.targets
+    if not targets:
+        return
+    sources = [target.as_source(goals.get(target)) for target in targets]
+    hearing = Hearing(model, pose, sound, sources + [Source([noise], (0.1, 1.0)) for noise in noises])
+
+    counts = [heard.counts[0] + STEADY_WEIGHT * heard.counts[1] for heard in hearing.heard]
+    voices = [count for count, target in zip(counts, targets, strict=False) if target.kind.voice > -1]
+    for index, target in enumerate(targets):
+        # A voice is no echo of music.
+        standing = counts[index] / (max(voices if target.kind.voice > 0.5 else counts) + 1e-9)
+        goal = goals.get(target)
+        if target.hear(hearing.heard[index], standing, sound.time) or goal is not None:
+            target.locate(hearing, index, sound.time, None if goal is None else (goal, ambiguity.spread))
+    roster.targets = own_noise.sift(targets, hearing, pose)
+
+
+def _follow_peaks(
+    roster: Roster, noises: list[Array], ambiguity: Ambiguity, pose: Pose, sound: SoundEvidence
+) -> dict[Target, Array]:
+    """Give each peak, and its voice, to a target or start one. Returns where targets may have moved to."""
+    count = int(np.count_nonzero(sound.votes > _FAINT_VOTES))
+    targets, peaks = list(roster.targets), pose.rotate(sound.peaks[:count])
+    known = np.array([target.cloud.centre for target in targets] + noises).reshape(-1, 3)
+    aparts = ambiguity.apart(peaks[:, None], known).tolist()
+    votes, voices, shares = sound.votes.tolist(), sound.voice.tolist(), sound.share.tolist()
+    goals: dict[Target, Array] = {}
+    owners = []
+    for index, (peak, apart) in enumerate(zip(peaks, aparts, strict=True)):
+        is_clear = votes[index] > _CLEAR_VOTES
+        gaps = dict(zip(targets, apart, strict=False))
+        movers = [t for t in targets if is_clear and t not in owners and gaps[t] < t.reach(sound.time)]
+        owner = min(movers or (t for t in targets if gaps[t] < _NEAR), key=gaps.__getitem__, default=None)
+        if owner is None:
+            if min(apart, default=math.inf) < _NEAR:
+                continue
+            owner = roster.add(ambiguity.image(peak), ambiguity.spread, sound.time, ambiguity.mirror)
+        elif (movers or (is_clear and owner.id is None)) and gaps[owner] > _MOVED:
+            goals[owner] = ambiguity.image(peak, owner.cloud.centre)
+        owners.append(owner)
+        if voices[index] >= 0:
+            owner.kind.hear(voices[index], shares[index] / max(share for share in shares if share >= 0))
+    return goals

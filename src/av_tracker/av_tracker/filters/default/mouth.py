@@ -1,0 +1,65 @@
+"""Whether the sound from a face's direction is that face's own.
+
+Some people sit with livelier lips than others talk with, so a mouth is compared with itself: a talker's
+moves more, and is further open, while the sound is on than while it is off.
+"""
+
+import math
+
+from av_localization.evidence import Face
+from av_tracker.filters.default.beliefs import clamp
+
+_TRUST = 1.5
+"""The log odds for a face whose lips have said nothing."""
+_PICTURE_S, _LONGEST_GAP_S = 1 / 15, 0.21
+_LEAST_TALKING = 0.0045
+"""The mean change of a faint talker's opening in `_PICTURE_S`, in face widths."""
+_TALKING_TO_RESTING = 2.1
+
+
+class Mouth:
+    def __init__(self) -> None:
+        self.log_odds = _TRUST
+        self.read_at = -math.inf
+        self._opening = 0.0
+        self._readings: list[tuple[float, float]] = []
+        """The change and the opening in each picture of this step."""
+        self._resting_change = self._resting_opening = math.nan
+        self._rests = 0
+
+    def read(self, time: float, face: Face) -> None:
+        if math.isnan(face.mouth):
+            return
+        if math.isnan(self._resting_change):
+            # The landmarks of a small face jitter.
+            self._resting_change = 0.001 + 0.025 / face.width
+        if 0 < time - self.read_at < _LONGEST_GAP_S:
+            change = abs(face.mouth - self._opening) * math.sqrt(_PICTURE_S / max(time - self.read_at, 0.03))
+            self._readings.append((change, face.mouth))
+        self.read_at, self._opening = time, face.mouth
+
+    @property
+    def talking(self) -> float:
+        """The log likelihood ratio of talking to resting, by the pictures of this step."""
+        resting = max(self._resting_change, 0.0012)
+        talking = max(_TALKING_TO_RESTING * resting, _LEAST_TALKING)
+        total = 0.0
+        for change, opening in self._readings:
+            total += min(math.log(resting / talking) + change * (1 / resting - 1 / talking), 2.5)
+            if self._rests > 3:
+                total += clamp(0.1 * ((opening - self._resting_opening) / resting - 2), -0.1, 0.5)
+        return total
+
+    def update(self, sounding: float) -> None:
+        """End the step, in which its direction sounded with this probability."""
+        if sounding > 0.5:
+            self.log_odds = clamp(self.log_odds + sounding * self.talking, -5.0, 8.0)
+        elif sounding < 0.05:
+            for change, opening in self._readings:
+                self._rests += 1
+                rate = max(1 / (self._rests + 2), 0.05)
+                self._resting_change += rate * (change - self._resting_change)
+                known = opening if self._rests == 1 else self._resting_opening
+                self._resting_opening = known + rate * (opening - known)
+                self.log_odds += 0.1 * (_TRUST - self.log_odds)
+        self._readings.clear()
