@@ -9,9 +9,8 @@ RUN = $(if $(ROS_DISTRO),. .venv/ros/install/setup.sh &&) exec .venv/bin/python
 setup:
 	@$(PYTHON) tools/set_up.py
 
-# Ctrl-C is ignored until the demo has loaded and takes it itself.
 demo: setup
-	@trap '' INT; $(RUN) tools/demo.py out/demo
+	@$(RUN) tools/demo.py out/demo
 
 test: lint
 	$(RUN) -m pytest $(ARGS)

@@ -52,7 +52,7 @@ class Marker:
 
 def draw(estimate: Estimate, rig: Rig, sound: SoundEvidence | None, lens: Lens | None) -> list[Marker]:
     """Everything is in the tracking frame, so RViz needs no TF."""
-    markers = []
+    markers: list[Marker] = []
     for track in estimate.tracks:
         if track.p_exists >= YES:
             markers += _track(track, estimate.array_pose.translation)

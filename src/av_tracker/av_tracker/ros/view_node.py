@@ -27,7 +27,7 @@ STALE_S = 1.0
 class ViewNode(Node[Settings]):
     def __init__(self) -> None:
         super().__init__("view", Settings)
-        self._outputs = {
+        self._outputs: dict[type, Any] = {
             _MarkerView: self.create_publisher(MarkerArray, "markers", 5),
             _ImageView: self.create_publisher(Image, "annotated_image", 1),
         }

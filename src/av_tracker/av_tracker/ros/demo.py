@@ -1,0 +1,114 @@
+"""`make demo`: the nodes, each in its own process, on the bundled recording. Results go to a folder.
+
+`demo.launch.py` runs the same graph; this needs no `launch`, which the ROS wheels lack.
+"""
+
+import heapq
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import rclpy
+from ament_index_python import get_package_prefix, get_package_share_path
+from av_msgs.msg import Tracks
+from rclpy.signals import SignalHandlerOptions
+
+from av_localization.audio.intake import Intake
+from av_localization.errors import InputError
+from av_localization.inputs import AudioChunk, Frame
+from av_tracker.estimates import Estimate
+from av_tracker.methods import load_settings
+from av_tracker.outputs.folder import staged
+from av_tracker.outputs.maps import DirectionMaps
+from av_tracker.outputs.tables import TrackTable
+from av_tracker.outputs.video import AnnotatedVideo
+from av_tracker.recordings.encoder import EPOCH
+from av_tracker.recordings.recording import open_recording
+from av_tracker.ros.messages import from_tracks
+from av_tracker.ros.print_node import PrintNode
+from av_tracker.tracking import PICTURE, TRACKS, VIDEO
+
+RECORDING = get_package_share_path("av_tracker") / "demo" / "recording"
+NODES = {"sound": "av_localization", "vision": "av_localization", "tracker": "av_tracker"}
+ROS_ARGS = ["--ros-args", "--log-level", "error", "-r", f"__ns:=/demo_{os.getpid()}"]
+DRAIN_S = 1.0
+
+
+def run_demo(out: Path) -> None:
+    print("Starting the sound, vision and tracker nodes on a simulated recording.", flush=True)
+    with tempfile.TemporaryDirectory() as logs:
+        # Nothing leaves this machine, or meets a robot that is running on it.
+        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="97", ROS_LOG_DIR=logs)
+        with ExitStack() as graph:
+            rig = [*ROS_ARGS, "-p", f"rig:={RECORDING / 'rig.yaml'}"]
+            nodes = [graph.enter_context(_running(package, name, *rig)) for name, package in NODES.items()]
+            play = [str(RECORDING), "--wait-for", *NODES, "print_tracks", *ROS_ARGS]
+            estimates = _listen(graph.enter_context(_running("av_tracker", "play", *play)), nodes)
+    _save(estimates, out)
+
+
+@contextmanager
+def _running(package: str, executable: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+    path = Path(get_package_prefix(package), "lib", package, executable)
+    with subprocess.Popen([path, *arguments], preexec_fn=_ignore_ctrl_c) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def _listen(player: subprocess.Popen[bytes], nodes: list[subprocess.Popen[bytes]]) -> list[Estimate]:
+    """Print and collect the tracks until the recording has ended."""
+    rclpy.init(args=ROS_ARGS, signal_handler_options=SignalHandlerOptions.NO)
+    node, estimates = PrintNode(), []
+    node.create_subscription(Tracks, "tracks", lambda tracks: estimates.append(from_tracks(tracks)), 50)
+    try:
+        active, count = time.monotonic(), 0
+        while time.monotonic() < active + DRAIN_S:
+            rclpy.spin_once(node, timeout_sec=0.1)
+            if player.poll() or any(process.poll() is not None for process in nodes):
+                raise InputError("A node has stopped; its reason is above.")
+            if player.returncode is None or len(estimates) > count:
+                active, count = time.monotonic(), len(estimates)
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+    if not estimates:
+        raise InputError("No tracks came from the nodes. See docs/troubleshooting.md.")
+    return estimates
+
+
+def _save(estimates: list[Estimate], out: Path) -> None:
+    """The live tracks, drawn on the recording."""
+
+    def rewound(estimate: Estimate) -> Estimate:
+        heads = tuple(replace(head, time=head.time - EPOCH) for head in estimate.heads)
+        return replace(estimate, time=estimate.time - EPOCH, heads=heads)
+
+    settings = load_settings()
+    recording = open_recording(RECORDING, settings)
+    assert recording.rig.array
+    intake = Intake(recording.rig.array, settings)
+    with (
+        staged(out, [TRACKS, PICTURE, VIDEO], True, {"recording": "demo"}) as folder,
+        closing(TrackTable(folder / TRACKS)) as table,
+        closing(DirectionMaps(folder / PICTURE, 0.0)) as maps,
+        closing(AnnotatedVideo(folder / VIDEO, 0.0)) as video,
+    ):
+        for item in heapq.merge(recording.inputs(), map(rewound, estimates), key=lambda item: item.time):
+            blocks = intake.push(item) if isinstance(item, AudioChunk) else []
+            for product in [item] if isinstance(item, Frame | Estimate) else blocks:
+                for output in (table, maps, video):
+                    output.take(product)
+    print(f"The picture is {out / PICTURE}, and the video {out / VIDEO}.")
+
+
+def _ignore_ctrl_c() -> None:
+    """The demo ends its nodes itself, so that one that is still loading shows no traceback."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
