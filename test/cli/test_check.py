@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 import soundfile
+import yaml
 
 from av_tracker.cli.main import main
 
@@ -37,3 +38,13 @@ def test_each_fault_is_named_once_with_its_time_and_remedy(capsys, folder):
 def test_a_rig_that_does_not_fit_is_refused_in_one_line(capsys, talk_folder):
     status, text = check(capsys, talk_folder, "--rig", "minidsp-uma-16")
     assert status == 1 and text.count("\n") == 1 and "needs 16" in text
+
+
+def test_a_board_mounted_at_an_angle_makes_voices_and_faces_disagree(capsys, render, tmp_path):
+    person = {"name": "talker", "azimuth_deg": 12, "distance": 1.0, "turns": [[1, 4], [5.5, 9], [10.5, 14]]}
+    folder = render({"duration_s": 14, "people": [person]})
+    rig = yaml.safe_load((folder / "rig.yaml").read_text())
+    rig["array"]["rpy_deg"] = [0, 0, 90]
+    (tmp_path / "turned.yaml").write_text(yaml.safe_dump(rig))
+    status, text = check(capsys, folder, "--rig", tmp_path / "turned.yaml")
+    assert status == 1 and "Voices and faces disagree" in text and "avtrack calibrate" in text

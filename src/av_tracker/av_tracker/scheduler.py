@@ -7,6 +7,7 @@ from av_localization.audio.block import STEP_S
 from av_localization.evidence import SightEvidence, SoundEvidence
 from av_localization.inputs import HeadAngle, RobotSpeaking, Transform
 from av_localization.rig import Rig
+from av_tracker.calibration.agreement import Agreement
 from av_tracker.estimates import Estimate
 from av_tracker.filters.interface import Moment, View, make_filter
 from av_tracker.poses import PoseHistory
@@ -47,13 +48,14 @@ class Scheduler:
         self._last_sound = self._last_sight = -math.inf
         self._unheard_s = 0.0 if rig.array else math.inf
         self._patience_s = SOUND_PATIENCE_S
+        self._agreement: Agreement | None = None
 
     @property
     def faults(self) -> list[str]:
         """What is wrong now, each as one line with its remedy."""
         if self.time is None:
             return []
-        faults = self.poses.faults(self.time)
+        faults = self.poses.faults(self.time) + (self._agreement.faults if self._agreement else [])
         if len(self._sights) == _MAX_QUEUED:
             faults.append(
                 f"The camera's stamps are {abs(self._last_sight - self.time):.0f} s away from the sound's, "
@@ -132,7 +134,12 @@ class Scheduler:
         due.sort(key=lambda sight: sight.time)
         views = tuple(View(sight, self.poses.camera(sight.time)) for sight in due)
         poses = self.poses.array(time), self.poses.camera(time)
-        estimate = self.filter.step(Moment(time, *poses, sound, views, self._robot_speaks(time)))
+        moment = Moment(time, *poses, sound, views, self._robot_speaks(time))
+        if views and not self._agreement:
+            self._agreement = Agreement(self._rig)
+        if self._agreement:
+            self._agreement.take(moment)
+        estimate = self.filter.step(moment)
         return [estimate] if estimate else []
 
     def _note_speech(self, news: RobotSpeaking) -> None:
