@@ -31,7 +31,7 @@ def spatial_covariance(z: Array) -> Array:
 
 
 def at_fixed_power(covariance: Array, microphones: int) -> Array:
-    """Each bin's covariance scaled to `POWER` at a microphone, so that the level of the sound is immaterial."""
+    """Each bin's covariance scaled to `POWER` at a microphone, so that the level is immaterial."""
     power = np.trace(covariance, axis1=1, axis2=2).real / microphones
     return covariance / np.maximum(power / POWER, 1e-30)[:, None, None]
 

@@ -35,7 +35,7 @@ class GccPhat:
 
     def correlations(self, first: Array, second: Array) -> Array:
         """(..., lags) from complex64 spectra (..., bins). The peak is at how much later `first` hears it."""
-        cross = np.ascontiguousarray(first * second.conj())
+        cross: Array = np.ascontiguousarray(first * second.conj())
         cross /= np.abs(cross) + np.float32(1e-30)
         return cross.view(np.float32) @ self._inverse
 

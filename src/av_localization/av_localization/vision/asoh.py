@@ -47,7 +47,7 @@ def template_log_ratio(squared_distance: Array, model: AsohStageSettings) -> Arr
 
 
 def gradients(grey: Array) -> list[Array]:
-    """The changes across and down. Both must match a template: a shelf passes for eyes in brightness alone."""
+    """The changes across and down. Both must match: in brightness alone, a shelf passes for eyes."""
     return [cv2.Sobel(grey, -1, *order, ksize=1) for order in ((1, 0), (0, 1))]
 
 

@@ -21,8 +21,13 @@ from av_tracker.calibration.timing import delay_from_head
 
 LEAST_SWEEP = np.radians(12)
 """How far the talker must move round the array. Less cannot tell a mirrored board from a turned one."""
-WORST_RESIDUAL = np.radians(6)
+WORST_RESIDUAL = np.radians(5)
 _NOISE = np.radians(1.5)
+_SWAYING = np.radians(4)
+"""An angular speed that people who stand still stay below."""
+_DELAY_DOUBT_S = 0.04
+_SHARED_ERRORS = 3.0
+"""Echoes bend neighbouring directions alike, so errors average out this many times less than by chance."""
 _CLEAR_TILT = np.radians(3)
 _AROUND = np.radians(np.stack(np.meshgrid(np.linspace(-1, 1, 9), np.linspace(-1, 1, 9)), -1).reshape(-1, 2))
 
@@ -38,8 +43,11 @@ class _Fit:
         return float(np.log1p((self.errors / _NOISE) ** 2).sum())
 
 
-def learn_array(seen: Observations) -> Rig:
-    """The rig with its microphones turned so that voices come from faces, and with the picture's delay."""
+def learn_array(seen: Observations) -> tuple[Rig, bool]:
+    """The rig with its microphones turned so that voices come from faces, and with the picture's delay.
+
+    The flag is False if too little moved to measure the delay, so that the rig's own was kept.
+    """
     array, camera = seen.rig.array, seen.rig.camera
     assert array
     model = BinModel(array, np.ones(len(array.channels), bool))
@@ -48,11 +56,14 @@ def learn_array(seen: Observations) -> Rig:
     _require_enough(matches, delay or 0.0)
     heard = _voice_directions(array, matches)
     fit = _simplest_fit(model, matches, heard, delay)
+    timed = delay is not None or _moves_enough(matches, float(np.median(fit.errors)))
+    if not timed:
+        fit = _simplest_fit(model, matches, heard, 0.0)
     residual = float(np.median(fit.errors))
     if residual > WORST_RESIDUAL:
         raise InputError(
             f"However the array is turned, voices stay {np.degrees(residual):.0f}° from faces. "
-            "Check the rig's order of channels, its positions and the camera's field of view."
+            "Record in a quieter room, and check the rig's channels, positions and field of view."
         )
     if array.responses is None:
         positions = (array.centre + array.offsets @ fit.turn.T).round(5) + 0.0
@@ -65,7 +76,7 @@ def learn_array(seen: Observations) -> Rig:
         "delay_s": round(camera.delay_s + fit.delay, 2) + 0.0,
         "residual_deg": round(float(np.degrees(residual)), 1),
     }
-    return Rig(array=array, camera=camera.model_copy(update=learnt))
+    return Rig(array=array, camera=camera.model_copy(update=learnt)), timed
 
 
 def _require_enough(matches: Matches, delay: float) -> None:
@@ -79,9 +90,15 @@ def _require_enough(matches: Matches, delay: float) -> None:
     low, high = np.percentile(wrap(azimuths - azimuths[0]), [5, 95])
     if high - low < LEAST_SWEEP:
         raise InputError(
-            f"The talker moved only {np.degrees(high - low):.0f}° round the array, which cannot tell a mirrored "
-            "board from a turned one. Record again while the person walks or the head turns."
+            f"The talker moved only {np.degrees(high - low):.0f}° round the array, which cannot tell a "
+            "mirrored board from a turned one. Record again while the person walks or the head turns."
         )
+
+
+def _moves_enough(matches: Matches, error: float) -> bool:
+    """Whether the talker moves fast and long enough for the sound to time the picture."""
+    speeds = lengths(matches.faces(0.2) - matches.faces(-0.2)) / 0.4
+    return bool(np.linalg.norm(speeds[speeds > _SWAYING]) > _SHARED_ERRORS * error / _DELAY_DOUBT_S)
 
 
 def _voice_directions(array: MicrophoneArray, matches: Matches) -> Array:
@@ -118,7 +135,7 @@ def _simplest_fit(model: BinModel, matches: Matches, heard: Array, known_delay: 
             # The weak pull to zero settles whatever the recording leaves open.
             return np.append(explain(unknowns)[2] / _NOISE, unknowns / 0.3)
 
-        found = least_squares(misfit, np.zeros(1 + len(axes)), loss="soft_l1", diff_step=None)
+        found = least_squares(misfit, np.zeros(1 + len(axes)), loss="soft_l1")
         turn, delay, errors = explain(found.x)
         return _Fit(turn, delay, lengths(errors))
 
@@ -133,15 +150,5 @@ def _simplest_fit(model: BinModel, matches: Matches, heard: Array, known_delay: 
     best, leaning = (
         next(f for f in fits if f.cost < min(g.cost for g in fits) + 3) for fits in (level, tilted)
     )
-    gain = np.median(best.errors) ** 2 - np.median(leaning.errors) ** 2
-    if DEBUG:
-        print(
-            [round(f.cost) for f in level + tilted],
-            np.degrees([np.median(best.errors), np.median(leaning.errors)]).round(1),
-            len(heard),
-            known_delay,
-        )
-    return leaning if gain > _CLEAR_TILT**2 else best
-
-
-DEBUG = 0
+    upright, leaned = np.median(best.errors), np.median(leaning.errors)
+    return leaning if leaned < _CLEAR_TILT < upright and leaned < upright / 2 else best

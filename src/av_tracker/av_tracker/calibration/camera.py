@@ -10,12 +10,11 @@ from av_localization.errors import InputError
 from av_localization.geometry import Array, Pose, angle_between, angles, normalised, wrap
 from av_localization.rig import NOMINAL_FOV_DEG, Camera, Rig, SoundMap
 from av_localization.vision.lens import Lens
+from av_tracker.calibration.cues import face_points, voice_strengths
 from av_tracker.calibration.observations import (
     LEAST_SPEECH_S,
     FacePath,
     Observations,
-    face_points,
-    voice_strengths,
 )
 
 HEAD_HEIGHT = 1.45
@@ -25,7 +24,7 @@ LEAST_TRAVEL = 0.25
 """The share of the picture's width that the talker must cross."""
 AGREEING = np.radians(8)
 _NOISE = np.radians(2)
-_DOUBTS = np.array([2, 2, 1, 0.1, 0.5, 10, 25, 0.1, 0.2])
+_DOUBTS = np.array([2, 2, 1, 0.1, 0.5, 10, 15, 0.1, 0.2])
 """How far each unknown may be from its first guess: position, roll, pitch, yaw, view, k1 and delay."""
 
 
@@ -104,8 +103,8 @@ def _require_enough(examples: Examples, lens: Lens) -> None:
     speech = len(np.unique(np.rint(examples.times / STEP_S))) * STEP_S
     if speech < LEAST_SPEECH_S:
         raise InputError(
-            f"A voice was located while a face was seen for only {speech:.1f} s, and {LEAST_SPEECH_S:.0f} s are "
-            "needed. Record half a minute of one person walking and talking in a quiet room."
+            f"A voice was located while a face was seen for only {speech:.1f} s, and {LEAST_SPEECH_S:.0f} s "
+            "are needed. Record half a minute of one person walking and talking in a quiet room."
         )
     low, high = np.percentile(examples.faces(0)[:, 0], [5, 95])
     travel = max(np.ptp(examples.paths[index].pixels[:, 0]) for index in np.unique(examples.owners))

@@ -13,12 +13,13 @@ from av_localization.audio.bin_model import BinModel
 from av_localization.errors import InputError
 from av_localization.evidence import SoundEvidence
 from av_localization.geometry import Array, normalised
-from av_tracker.calibration.observations import FacePath, Observations, face_points, voice_strengths
+from av_tracker.calibration.cues import face_points, voice_strengths
+from av_tracker.calibration.observations import FacePath, Observations
 
 FLIPS = np.array([np.diag(signs) for signs in ((1, 1, 1), (1, -1, -1), (1, -1, 1), (1, 1, -1))], float)
 """As described, upside down, and the mirror images of those."""
 NEAR = np.radians(12)
-_WITHOUT_LIPS = 0.3
+_WITHOUT_LIPS = 0.15
 """What a voice counts for by itself, beside the mouth's rank from -1 to 1."""
 _RIVAL = 0.6
 _LEAST_LIPS = 0.15
@@ -83,8 +84,6 @@ def find_matches(seen: Observations, model: BinModel, delay: float) -> Matches:
     chosen = np.flatnonzero(apart < NEAR)
     chosen = chosen[np.unique(blocks[chosen], return_index=True)[1]]
     unreadable = not lips[chosen].any()
-    if DEBUG:
-        print("score", score, rival, "lips", lips[chosen].mean(), len(chosen))
     sure = unreadable or lips[chosen].mean() > _LEAST_LIPS or _walked(seen, paths, owners[chosen])
     if rival > _RIVAL * score or not sure:
         raise InputError(
@@ -107,7 +106,7 @@ def _best_turn(model: BinModel, faces: Array, peaks: Array, weights: Array) -> t
         errors = faces @ (some @ metric) - peaks @ metric
         scores.append(np.maximum(1 - np.einsum("tni,tni->tn", errors, errors) / NEAR**2, 0) @ weights)
     total = np.concatenate(scores)
-    total[len(FLIPS) * len(yaws) :] *= 0.8
+    total[len(FLIPS) * len(yaws) :] *= 0.7
     return turns[total.argmax()].astype(float), float(total.max())
 
 
@@ -118,6 +117,3 @@ def _walked(seen: Observations, paths: list[tuple[FacePath, Array]], owners: Arr
         [seen.poses[time][0].rotate(d) for time, d in zip(path.times, directions, strict=True)]
     )
     return bool(np.sqrt(in_room.var(axis=0).sum()) > _WALKED / 2)
-
-
-DEBUG = 0

@@ -4,13 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 from scipy.stats import rankdata
 
 from av_localization.audio.gatica_perez import DelayStage
 from av_localization.audio.intake import Intake
 from av_localization.audio.stage import OnsetStage
 from av_localization.errors import InputError
-from av_localization.evidence import FACE_WIDTH_M, SightEvidence, SoundEvidence
+from av_localization.evidence import SightEvidence, SoundEvidence
 from av_localization.geometry import Array, Pose
 from av_localization.inputs import AudioChunk, Frame, HeadAngle, Transform
 from av_localization.rig import Rig
@@ -24,20 +25,8 @@ LONGEST_S = 120.0
 """No more of a recording is read. More would add time but no accuracy."""
 LEAST_SPEECH_S = 4.0
 SHORTEST_PATH_S = 1.0
-CLEAR_VOTES = 5.0
 _LIPS_WINDOW_S = 0.25
 _POSE_LAG_S = 0.3
-
-
-def face_points(lens: Lens, pixels: Array, widths: Array) -> Array:
-    """Faces (N, 3) in the camera frame, each on its ray at the depth that its width gives."""
-    rays = lens.rays(pixels)
-    return rays * (lens.fx * FACE_WIDTH_M / widths / rays[:, 0])[:, None]
-
-
-def voice_strengths(sound: SoundEvidence) -> Array:
-    """For each peak, from 0 to 1: how surely a voice sounds there."""
-    return np.nan_to_num(sound.voice) * (sound.votes > CLEAR_VOTES)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +83,12 @@ class Observations:
             for face in sight.faces:
                 rows[face.id].append((sight.time, face.u, face.v, face.width, face.mouth))
         tables = [np.array(r) for r in rows.values() if r[-1][0] - r[0][0] >= SHORTEST_PATH_S]
-        return [FacePath(t[:, 0], t[:, 1:3], t[:, 3], t[:, 4]) for t in tables]
+        return [FacePath(t[:, 0], t[:, 1:3], _steadied(t[:, 3]), t[:, 4]) for t in tables]
+
+
+def _steadied(widths: Array) -> Array:
+    """Over about two seconds. A fit to jittering widths would move the camera to where they matter least."""
+    return gaussian_filter1d(widths, 12, mode="reflect")
 
 
 def observe(recording: Recording, settings: Settings) -> Observations:

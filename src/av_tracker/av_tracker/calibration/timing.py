@@ -27,8 +27,6 @@ def delay_from_head(seen: Observations) -> float | None:
         for index, delay in enumerate(DELAYS):
             jerks[index] += _jerk(head(np.clip(path.times - delay, times[0], times[-1])).apply(directions))
     best = jerks.argmin()
-    if DEBUG:
-        print("jerk", DELAYS[best], (jerks[np.abs(DELAYS - DELAYS[best]) > 0.2].min() / jerks[best]).round(2))
     clear = jerks[np.abs(DELAYS - DELAYS[best]) > 0.2].min() > _LEAST_CONTRAST * jerks[best]
     return float(DELAYS[best]) if clear and 0 < best < len(DELAYS) - 1 else None
 
@@ -36,6 +34,3 @@ def delay_from_head(seen: Observations) -> float | None:
 def _jerk(directions: Array) -> float:
     s = _STRIDE
     return float(lengths(directions[2 * s :] - 2 * directions[s:-s] + directions[: -2 * s]).sum())
-
-
-DEBUG = 0

@@ -42,12 +42,14 @@ def run(args: argparse.Namespace) -> int:
         return 0
 
     seen = observe(recording, settings)
-    rig = learn_array(seen) if seen.camera_is_known else learn_camera(seen)
+    rig, timed = learn_array(seen) if seen.camera_is_known else (learn_camera(seen), True)
     args.out.parent.mkdir(parents=True, exist_ok=True)
     save_rig(rig, args.out)
     assert rig.array and seen.rig.array
     print(_array_report(seen.rig.array, rig.array) if seen.camera_is_known else _camera_report(rig))
-    print(f"Picture: {rig.camera.delay_s:.2f} s late.")
+    print(
+        f"Picture: {rig.camera.delay_s:.2f} s late{'' if timed else ', as before: too little moved to measure it'}."
+    )
     print(f"Residual: voices are {rig.camera.residual_deg:.1f}° from faces (median).")
     print(f"Wrote {args.out}. Use it with --rig, or with rig:= in a launch.")
     return 0

@@ -133,7 +133,7 @@ class JointFilter:
         """Nothing is owed: this filter does not look ahead."""
 
     def _hear(self, states: States, sound: SoundEvidence, array_pose: Pose) -> Array:
-        """The audio likelihood of each particle, computed once for each distinct set of sounding directions."""
+        """The audio likelihood of each particle, computed once for each set of sounding directions."""
         assert self._steering
         used = np.flatnonzero(sound.microphones)
         parts = sound.covariance[:, used[:, None], used]

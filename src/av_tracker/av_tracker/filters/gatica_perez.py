@@ -99,7 +99,7 @@ class HeadParticles:
     def _propose(self, frames: float, importance: ImportanceFunction | None) -> tuple[Array, Array, Array]:
         """Heads, velocities and log weights: from the dynamics, from i_t with Eq. 2, and from q_t."""
         own, rng, total = self._settings, self._rng, len(self.heads)
-        noise = self._unit * np.array([own.motion_std, own.motion_std * VERT, own.scale_std]) * frames**0.5
+        noise = self._unit * np.array([own.motion_std, own.motion_std, own.scale_std]) * frames**0.5
         predicted = autoregression(self.heads, self.velocities, frames, own.momentum)
         if importance is None:
             heads = rng.normal(predicted, noise)
@@ -121,9 +121,6 @@ class HeadParticles:
         """Samples of the reinitialisation prior q_t."""
         speeds = self._unit * WALKING * np.array([1, 0.2, 0])
         return importance.sample(count, self._rng), self._rng.normal(0, speeds, (count, 3))
-
-
-VERT = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,8 +204,8 @@ class ImportanceFilter:
             return self._map.importance(best.position, view.sight.lens)
         if view.camera_pose is None:
             raise InputError(
-                "gatica-perez cannot tell where a sound is in the picture, as the rig has no sound map and no "
-                "camera pose. Record someone walking and talking, and run `avtrack calibrate` on that."
+                "gatica-perez cannot tell where a sound is in the picture, as the rig has no sound map and "
+                "no camera pose. Record someone walking and talking, and run `avtrack calibrate` on that."
             )
         array_in_camera = view.camera_pose.inverse() @ array_pose
         return projected_importance(best.position, array_in_camera, view.sight.lens, self._settings.sound_std)

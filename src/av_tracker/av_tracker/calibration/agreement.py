@@ -1,0 +1,89 @@
+"""Notices, while tracking, that voices do not come from the faces that talk."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from av_localization.audio.bin_model import BinModel
+from av_localization.evidence import SightEvidence
+from av_localization.geometry import Array, normalised
+from av_localization.rig import Rig
+from av_tracker.calibration.cues import face_points, voice_strengths
+from av_tracker.filters.interface import Moment
+
+DISAGREEMENT = (
+    "Voices and faces disagree: lips move while the voice comes from another direction. The array is turned "
+    "or mirrored, or its channels are in another order. Run `avtrack calibrate` on a recording of one talker."
+)
+NEAR = math.radians(10)
+_VOICED_STEPS = 50
+"""This many steps in a row must have had a voice and a face, but hardly ever in one place."""
+_RARELY = 0.1
+_READINGS, _READING_EVERY_S = 240, 0.25
+_SPEECH_S, _PAUSE_S = 0.15, 0.35
+"""A reading this soon after a voice is of speech, and one this late is of a pause."""
+_SIGNIFICANT, _LEAST_OPENING = 3.0, 0.002
+"""By how many standard errors, and face widths, a talking mouth is wider open than in the pauses."""
+
+
+class Agreement:
+    """A voice elsewhere is no fault: it may be a radio's. The fault is a mouth that keeps time with it."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._model = rig.array and BinModel(rig.array, np.ones(len(rig.array.channels), bool))
+        self._near = NEAR + math.radians(rig.camera.residual_deg)
+        self._agreed: deque[bool] = deque(maxlen=_VOICED_STEPS)
+        self._mouths: dict[int, deque[tuple[float, bool, float]]] = {}
+        """For each face in view: when it was read, whether a voice sounded, and the mouth's opening."""
+        self._voiced_at = -math.inf
+
+    @property
+    def faults(self) -> list[str]:
+        apart = len(self._agreed) == _VOICED_STEPS
+        return [DISAGREEMENT] if apart and any(map(_keeps_time, self._mouths.values())) else []
+
+    def take(self, moment: Moment) -> None:
+        sound = moment.sound
+        if not (self._model and sound and len(sound.peaks)) or moment.robot_speaking:
+            return
+        voices = sound.peaks[voice_strengths(sound) > 0.5]
+        if len(voices):
+            self._voiced_at = moment.time
+        for view in moment.views:
+            self._read_lips(view.sight, moment.time - self._voiced_at)
+        if len(voices) and moment.views and len(faces := _faces(moment)):
+            self._agreed.append(bool(self._model.apart(faces[:, None], voices).min() < self._near))
+        if sum(self._agreed) > _RARELY * _VOICED_STEPS:
+            # A mouth that kept time with its own voice must not be held against the next talker.
+            self._agreed.clear()
+            self._mouths.clear()
+
+    def _read_lips(self, sight: SightEvidence, silence: float) -> None:
+        self._mouths = {f.id: self._mouths.get(f.id) or deque(maxlen=_READINGS) for f in sight.faces}
+        for face in sight.faces:
+            readings = self._mouths[face.id]
+            due = not readings or sight.time - readings[-1][0] > _READING_EVERY_S
+            if due and not math.isnan(face.mouth) and not _SPEECH_S < silence < _PAUSE_S:
+                readings.append((sight.time, silence <= _SPEECH_S, face.mouth))
+
+
+def _keeps_time(readings: deque[tuple[float, bool, float]]) -> bool:
+    """A rank-sum test of the mouth's opening in speech against that in pauses."""
+    _, voiced, openings = np.reshape(readings, (-1, 3)).T
+    speech, pauses = openings[voiced == 1], openings[voiced == 0]
+    pairs = len(speech) * len(pauses)
+    if not pairs or speech.mean() - pauses.mean() < _LEAST_OPENING:
+        return False
+    excess = np.sum(speech[:, None] > pauses) - pairs / 2
+    return bool(excess > _SIGNIFICANT * math.sqrt(pairs * (len(openings) + 1) / 12))
+
+
+def _faces(moment: Moment) -> Array:
+    """The directions (N, 3) of the latest picture's faces in the array frame."""
+    sight, camera = moment.views[-1].sight, moment.views[-1].camera_pose
+    if camera is None or not sight.faces:
+        return np.zeros((0, 3))
+    faces = np.array([(face.u, face.v, face.width) for face in sight.faces])
+    points = face_points(sight.lens, faces[:, :2], faces[:, 2])
+    return normalised((moment.array_pose.inverse() @ camera).apply(points))
