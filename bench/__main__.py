@@ -10,7 +10,7 @@ from pathlib import Path
 from av_localization.errors import InputError
 from bench import accuracy, cost, endurance, voices
 from bench.baseline import baseline_cost
-from bench.data import Data
+from bench.data import Data, Table
 
 USUAL = {
     "accuracy": accuracy.reference,
@@ -23,7 +23,7 @@ USUAL = {
 ON_REQUEST = {"random": accuracy.random_scenes, "endurance": endurance.hour, "words": voices.words}
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument(
         "data", nargs="?", default="", help="holds scenes/ and recordings/ (default: simulate)"
@@ -41,24 +41,26 @@ def main() -> None:
     source = f"the data in {reference}" if reference else "simulated scenes, for want of reference data"
     print(f"Python {platform.python_version()} on {platform.machine()}, with {source}.")
     print(f"The baseline takes {baseline_cost():.3f} CPU seconds for a second of sound.")
+    status = 0
     with tempfile.TemporaryDirectory(prefix="avtrack-bench-") as scratch:
         data = Data(reference, Path(scratch), max(args.seeds, 1), args.quick)
         for name in args.only:
             print(f"\n## {name.capitalize()}\n")
-            rows = sections[name](data)
-            header = next(rows)
-            print(_line(header), _line(["---"] * len(header)), sep="\n")
-            for row in rows:
-                print(_line(row), flush=True)
+            try:
+                _print(sections[name](data))
+            except InputError as error:
+                print(f"\nThis section failed. {error}")
+                status = 1
+    return status
 
 
-def _line(cells: list[object]) -> str:
-    texts = (f"{round(cell, 3):g}" if isinstance(cell, float) else str(cell) for cell in cells)
-    return f"| {' | '.join(texts)} |"
+def _print(table: Table) -> None:
+    for number, row in enumerate(table):
+        cells = (f"{round(cell, 3):g}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
+        if number == 0:
+            print("|---" * len(row) + "|")
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except InputError as error:
-        sys.exit(f"bench: {error}")
+    sys.exit(main())

@@ -4,6 +4,7 @@ import math
 from collections import deque
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +79,7 @@ class AnnotatedVideo:
         self._video.width, self._video.height = (2 * round(side * scale / 2) for side in (width, height))
         self._video.codec_context.time_base = _TICK
         self._audio = self._container.add_stream("aac", RATE, layout="mono", bit_rate=40_000)
+        self._container.start_encoding()
 
     def _write(self, product: Block | Frame | Estimate) -> None:
         time = product.time - (self._start or 0.0)
@@ -114,7 +116,7 @@ class AnnotatedVideo:
         """Silence fills a gap, so that the sound keeps time with the picture."""
         gap = round(time * RATE) - self._samples
         silences = (np.zeros(min(left, RATE), np.float32) for left in range(gap, 0, -RATE))
-        for piece in (*silences, samples[max(-gap, 0) :]):
+        for piece in chain(silences, [samples[max(-gap, 0) :]]):
             if len(piece):
                 sound = av.AudioFrame.from_ndarray(piece[None].clip(-1, 1), "fltp", "mono")
                 sound.sample_rate, sound.pts = RATE, self._samples

@@ -6,6 +6,7 @@ the voice. Frequency is the last axis of every array.
 """
 
 import math
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -51,18 +52,21 @@ def solve_hermitian(matrices: Array, vectors: Array) -> Array:
     return solution
 
 
+@lru_cache(maxsize=1)
+def _loading(steering: Steering, bins: int) -> Array:
+    diffuse, white = steering.diffuse_coherence()[:bins], np.eye(len(steering.offsets))
+    loading = DIFFUSE_LOADING * diffuse + WHITE_LOADING * white
+    return np.ascontiguousarray(loading.transpose(1, 2, 0), np.complex64)
+
+
 class Beam:
     def __init__(self, steering: Steering, stft: Stft, memory_s: float) -> None:
         self._steering, self._hop, self._band = steering, stft.hop, stft.band(0, ADAPTIVE_HZ)
         self._keep = math.exp(-STEP_S / memory_s)
-        microphones = len(steering.offsets)
-        loading = DIFFUSE_LOADING * steering.diffuse_coherence()[self._band] + WHITE_LOADING * np.eye(
-            microphones
-        )
-        self._loading = np.ascontiguousarray(loading.transpose(1, 2, 0), np.complex64)
+        self._loading = _loading(steering, self._band.stop)
         self._noise = np.zeros_like(self._loading)
         """(M, M, adaptive bins) the upper triangle of the covariance."""
-        self._filter = np.zeros((microphones, len(stft.frequencies)), np.complex64)
+        self._filter = np.zeros((len(steering.offsets), len(stft.frequencies)), np.complex64)
         overlap = (stft.window**2).reshape(-1, stft.hop).sum(axis=0)
         self._synthesis = stft.window / np.resize(overlap, stft.size)
         self._sum = np.zeros(stft.size, np.float32)
@@ -80,7 +84,8 @@ class Beam:
         """Pass the unit vector `direction` of the array frame unchanged, and as little noise as can be."""
         used = np.flatnonzero(healthy)
         response = self._steering.vectors(direction[None])[:, 0].T[used]
-        noise = self._noise * (len(used) / (self._noise[used, used].real.sum(axis=0) + TINY))
+        scale = len(used) / (self._noise[used, used].real.sum(axis=0) + TINY)
+        noise = self._noise * scale.astype(np.complex64)
         noise += self._loading
         if not healthy.all():
             noise = noise[np.ix_(used, used)]

@@ -25,6 +25,7 @@ PCM = PcmFormat(1, RATE, "S16LE")
 """How a voice is sent and stored."""
 HISTORY_STEPS = 30
 GAIN_MEMORY_S = 5.0
+GAIN_BINS = slice(200 * WINDOW // RATE, 2000 * WINDOW // RATE, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,11 +128,11 @@ class Separator:
         if self._levels is None or not block.healthy.any():
             return spectra
         # Over many bins and seconds, the microphones of one array hear the same power.
-        powers = power(spectra.values[:, -1, self._stft.band(200, 2000)])
+        powers = power(spectra.values[:, -1, GAIN_BINS])
         shares = (powers / (powers[block.healthy].mean(axis=0) + TINY)).mean(axis=1)
         self._levels += STEP_S / GAIN_MEMORY_S * (np.where(block.healthy, shares, 1) - self._levels)
         gains = np.sqrt(self._levels[block.healthy].mean() / (self._levels + TINY)).clip(0.25, 4)
-        return replace(spectra, values=spectra.values * gains[:, None, None])
+        return replace(spectra, values=spectra.values * gains.astype(np.complex64)[:, None, None])
 
     def _prepare(self, track: Track) -> tuple[Beam, list[_Step]]:
         """A beam that knows the noise from before this speech, and the steps since then."""
