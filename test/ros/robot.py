@@ -9,9 +9,11 @@ from itertools import chain
 import numpy as np
 from av_msgs import msg as av_msgs
 
+from av_localization.evidence import SightEvidence, SoundEvidence
 from av_localization.inputs import Frame
 from av_localization.rig import save_rig
 from av_localization.ros.messages import from_stamp
+from av_tracker.estimates import Estimate
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs.tables import TrackTable
 from av_tracker.recordings.encoder import EPOCH, Encoder
@@ -21,9 +23,9 @@ from av_tracker.ros.messages import from_tracks
 from av_tracker.settings import Settings
 
 NODES = ("sound", "vision", "tracker")
-LEAD_S = {"sound": 0.25, "vision": 0.2, "tracker": 0.45}
+LEAD_S = {"sound": 0.25, "vision": 0.35, "tracker": 0.45}
 """How far the drivers may run ahead of each node's output."""
-GIVE_UP_S = 10
+GIVE_UP_S = 5
 """A lost message must not stop the drivers for good."""
 
 
@@ -131,26 +133,47 @@ class Robot:
                     self._keep_pace(pace, start)
                 else:
                     self.graph.until(lambda: time.monotonic() - began >= self.time - start)
-                for message in chain.from_iterable(map(self.alter, self._encoder.encode(item))):
-                    self.publish(message)
+                self._send(item)
         self._keep_pace(pace, start)
         self.time = end
+
+    def play_beside(self, pipeline):
+        """Each input waits for the evidence of the one before, so the machine's load changes no order.
+
+        Returns the estimates that the offline pipeline makes of the same inputs.
+        """
+        products, outputs = [], {SoundEvidence: self.sounds, SightEvidence: self.sights}
+        for item in self.inputs:
+            self._send(item)
+            for product in pipeline.push(item):
+                products.append(product)
+                if (got := outputs.get(type(product))) is not None:
+                    self._wait(lambda got=got, due=product.time - 0.002: got and seconds(got[-1]) > due)
+        estimates = [product for product in products if isinstance(product, Estimate)]
+        self._wait(lambda: self.tracks and seconds(self.tracks[-1]) > estimates[-1].time - 0.002)
+        return estimates
 
     def publish(self, message):
         publisher = self._publisher(message)
         publisher.publish(filled(publisher.msg_type(), message.fields))
 
-    def _keep_pace(self, nodes, start):
-        deadline = time.monotonic() + GIVE_UP_S
+    def _send(self, item):
+        for message in chain.from_iterable(map(self.alter, self._encoder.encode(item))):
+            self.publish(message)
 
+    def _keep_pace(self, nodes, start):
         def caught_up(node):
             reached = seconds(self._outputs[node][-1]) if self._outputs[node] else start
             # After a jump back, the newest output is still that of the lap before.
             return self.time - LEAD_S[node] <= (max(reached, start) if reached < self.time + 1 else start)
 
-        self.graph.until(lambda: all(map(caught_up, nodes)) or time.monotonic() > deadline)
-        self._stalls = self._stalls + 1 if time.monotonic() > deadline else 0
-        assert self._stalls < 8, f"{nodes} stalled at {self.time} s\n{self.graph.logs}"
+        self._wait(lambda: all(map(caught_up, nodes)))
+
+    def _wait(self, condition):
+        deadline = time.monotonic() + GIVE_UP_S
+        self.graph.until(lambda: condition() or time.monotonic() > deadline)
+        self._stalls += time.monotonic() > deadline
+        assert self._stalls < 8, f"stalled at {self.time} s\n{self.graph.logs}"
 
     def _publisher(self, message):
         if message.topic not in self._publishers:

@@ -7,19 +7,15 @@ from av_msgs.msg import Speaker, SpeechEvent
 from tf2_msgs.msg import TFMessage
 
 from av_localization.inputs import Frame
-from av_tracker.estimates import Estimate
 from av_tracker.methods import load_settings
 from av_tracker.pipeline import Pipeline
-from ros.robot import NODES, Robot, load, score, seconds, speech_at
+from av_tracker.settings import Settings
+from av_tracker.speech import SpeechEvents
+from ros.robot import NODES, Robot, score, seconds, speech_at
 
 
-def offline(folder, method="default"):
-    rig, inputs = load(folder)
-    return [
-        product
-        for product in Pipeline(rig, load_settings(method)).run(inputs)
-        if isinstance(product, Estimate)
-    ]
+def beside_offline(robot, method="default"):
+    return robot.ready().play_beside(Pipeline(robot.rig, load_settings(method)))
 
 
 def test_separate_processes_score_as_offline_and_tell_who_speaks_when(graph, talk_folder, tmp_path):
@@ -28,18 +24,22 @@ def test_separate_processes_score_as_offline_and_tell_who_speaks_when(graph, tal
     frames = graph.listen(TFMessage, "/tf")
     for node in NODES:
         robot.start(node, method="default")
-    robot.ready().play()
+    offline = beside_offline(robot)
 
     live = score(talk_folder, robot.estimates, tmp_path / "live")
-    expected = score(talk_folder, offline(talk_folder), tmp_path / "offline")
+    expected = score(talk_folder, offline, tmp_path / "offline")
     assert expected["total"] < 0.2
     for figure in ("total", "e1", "e2", "ids_per_person"):
         assert live[figure] <= expected[figure] + 0.02, (live, expected)
 
     # The last turn ends although the sound has stopped coming.
     graph.until(lambda: events and events[-1].type == SpeechEvent.END and seconds(events[-1]) > 6)
-    assert [event.type for event in events] == [SpeechEvent.START, SpeechEvent.END] * 2
-    assert [seconds(event) for event in events] == pytest.approx([1.5, 4, 5, 7.5], abs=0.4)
+    detector = SpeechEvents(Settings().voices.pause_s)
+    turns = [event for estimate in offline for event in detector.push(estimate)] + detector.finish()
+    assert [event.type for event in events] == [SpeechEvent.START, SpeechEvent.END] * (len(turns) // 2)
+    moments = [turn.end if turn.ended else turn.start for turn in turns]
+    assert [seconds(event) for event in events] == pytest.approx(moments, abs=0.11)
+    assert seconds(events[0]) == pytest.approx(1.5, abs=0.3)
     talker = events[0].track.id
     speaker = next(message for message in speakers if seconds(message) == 6)
     assert (speaker.track.id, speaker.has_track, speaker.header.frame_id) == (talker, True, "base_link")
@@ -123,11 +123,11 @@ def test_asoh_runs_across_the_three_nodes(graph, talk_folder, tmp_path):
     robot = Robot(graph, talk_folder)
     for node in NODES:
         robot.start(node, method="asoh-estimated")
-    robot.ready().play()
+    offline = beside_offline(robot, "asoh-estimated")
     assert robot.sounds[-1].covariance.data and robot.sights[-1].humanness.data
     live = score(talk_folder, robot.estimates, tmp_path / "live")
-    expected = score(talk_folder, offline(talk_folder, "asoh-estimated"), tmp_path / "offline")
-    # Pictures meet other steps than offline, which gives this filter other random numbers.
+    expected = score(talk_folder, offline, tmp_path / "offline")
+    # The least rounding sends a joint filter down another random path.
     assert live["e1"] < 0.5 and live["total"] <= expected["total"] + 0.15, (live, expected)
 
 
@@ -140,7 +140,7 @@ def test_gatica_perez_runs_in_one_process_and_says_so_otherwise(graph, talk_scen
     graph.until(lambda: alone.poll() is not None)
     assert alone.returncode == 1 and "all_in_one" in alone.output
     robot.start("all_in_one", method="gatica-perez")
-    robot.ready().play()
-    expected = next(e.heads[-1] for e in reversed(offline(robot.folder, "gatica-perez")) if e.heads)
+    offline = beside_offline(robot, "gatica-perez")
+    expected = next(e.heads[-1] for e in reversed(offline) if e.heads)
     head = next(speaker.head for speaker in reversed(speakers) if speaker.has_head)
     assert (head.u, head.v) == pytest.approx((expected.u, expected.v), abs=10)

@@ -3,6 +3,8 @@
 Nothing heavy is imported at the top, so that Ctrl-C is clean during start-up too.
 """
 
+import ctypes
+import gc
 import os
 import signal
 import sys
@@ -24,6 +26,7 @@ def run(maker: str) -> int:
     # Our products are too small to gain from threads, and idle BLAS threads spin. Set before NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     repair_quickly()
+    _keep_freed_memory()
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
@@ -36,6 +39,13 @@ def run(maker: str) -> int:
         # A launch file passes on the terminal's Ctrl-C, so a second one may come while Python exits.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
     return 0
+
+
+def _keep_freed_memory() -> None:
+    """By default each picture gets fresh pages from the kernel, which triples the cost of receiving it."""
+    trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # From glibc's malloc.h.
+    for option, megabytes in ((trim_threshold, 32), (top_pad, 16), (mmap_threshold, 16)):
+        ctypes.CDLL(None).mallopt(option, megabytes << 20)
 
 
 def _host(maker: str, stop: threading.Event) -> None:
@@ -64,6 +74,7 @@ def _host(maker: str, stop: threading.Event) -> None:
         for node, executor in zip(nodes, executors, strict=True):
             cleanup.callback(node.destroy_node)
             executor.add_node(node)
+        gc.freeze()  # A sweep over all that has been imported would stall a node for tens of milliseconds.
         with ThreadPoolExecutor(len(nodes)) as threads:
             spins = [threads.submit(spin, executor) for executor in executors]
             # With a timeout, because a signal that a thread of DDS catches does not wake this one.
