@@ -7,7 +7,6 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import takewhile
 from logging.handlers import BufferingHandler
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from av_localization.audio.intake import Intake, decibels
 from av_localization.inputs import AudioChunk, Frame, HeadAngle, Input, Transform
 from av_localization.rig import Rig
 from av_localization.vision.decoder import NO_FIELD_OF_VIEW
-from av_tracker.calibration.agreement import DISAGREEMENT
 from av_tracker.estimates import Estimate
 from av_tracker.pipeline import Pipeline, Product
 from av_tracker.poses import PoseHistory
@@ -29,9 +27,6 @@ FAINT_DB = -65.0
 SLOW_CAMERA_HZ = 5.0
 DARK = 12
 """The brightest value, of 255, in a picture that shows nothing."""
-
-TRACKED_S = 120.0
-"""How much of a recording is tracked to see whether voices and faces agree."""
 
 _MAX_FAULTS = 50
 _log = logging.getLogger(__name__)
@@ -222,7 +217,9 @@ def inspect_path(path: Path, settings: Settings, rig_path: Path | None = None) -
         recording = open_recording(path, settings, rig_path)
         inspection = _inspect(recording, settings)
         if inspection.both_sensors:
-            inspection.faults.note(_disagreement(recording, settings))
+            from av_tracker.rig_check import check_rig  # Its optimiser would slow the start of `track`.
+
+            inspection.faults.note(check_rig(recording, settings))
     finally:
         log.removeHandler(warnings)
         log.propagate = True
@@ -245,12 +242,3 @@ def _inspect(recording: Recording, settings: Settings) -> Inspection:
         elif isinstance(item, Frame) and "Sound" not in recording.sources:
             inspection.faults.note(inspection.poses.faults(item.time), item.time)
     return inspection
-
-
-def _disagreement(recording: Recording, settings: Settings) -> list[str]:
-    """Always by the default method, because only it reads lips."""
-    pipeline = Pipeline(recording.rig, Settings(frames=settings.frames, models_folder=settings.models_folder))
-    for product in pipeline.run(takewhile(lambda item: item.time < TRACKED_S, recording.inputs())):
-        if isinstance(product, Estimate) and DISAGREEMENT in pipeline.scheduler.faults:
-            return [DISAGREEMENT]
-    return []

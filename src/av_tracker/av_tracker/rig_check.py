@@ -1,0 +1,53 @@
+"""Whether a recording bears out its rig: voices must come from faces, and at the same time."""
+
+import math
+from itertools import takewhile
+
+import numpy as np
+
+from av_localization.errors import InputError
+from av_localization.rig import Rig
+from av_tracker.calibration.agreement import DISAGREEMENT
+from av_tracker.calibration.array import learn_array
+from av_tracker.calibration.observations import LONGEST_S, observe
+from av_tracker.estimates import Estimate
+from av_tracker.pipeline import Pipeline
+from av_tracker.recordings.recording import Recording
+from av_tracker.settings import Settings
+
+TURNED = math.radians(8)
+LATE_S = 0.08
+
+
+def check_rig(recording: Recording, settings: Settings) -> list[str]:
+    """The faults, for a recording with sound and a camera whose pose is known."""
+    # Whichever method is asked for, only the default one reads lips.
+    settings = Settings(frames=settings.frames, models_folder=settings.models_folder)
+    try:
+        learnt, _ = learn_array(observe(recording, settings))
+    except InputError:
+        # Too little to calibrate on, as when the talker stands still, may yet be enough to see a mismatch.
+        return _faults_in_tracking(recording, settings)
+    return _differences(recording.rig, learnt)
+
+
+def _differences(given: Rig, learnt: Rig) -> list[str]:
+    assert given.array and learnt.array
+    faults = []
+    old, new = given.array.offsets[:, :2], learnt.array.offsets[:, :2]
+    if np.linalg.norm(new - old) > TURNED * np.linalg.norm(old):
+        faults.append(DISAGREEMENT)
+    if abs(learnt.camera.delay_s - given.camera.delay_s) > LATE_S:
+        faults.append(
+            f"The picture is {learnt.camera.delay_s:.2f} s late, but the rig says {given.camera.delay_s:g}. "
+            "Set camera.delay_s, or run `avtrack calibrate`."
+        )
+    return faults
+
+
+def _faults_in_tracking(recording: Recording, settings: Settings) -> list[str]:
+    pipeline = Pipeline(recording.rig, settings)
+    for product in pipeline.run(takewhile(lambda item: item.time < LONGEST_S, recording.inputs())):
+        if isinstance(product, Estimate) and DISAGREEMENT in pipeline.scheduler.faults:
+            return [DISAGREEMENT]
+    return []
