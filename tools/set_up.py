@@ -105,6 +105,10 @@ def relocate_ros_wheels() -> None:
     headers = f"{sysconfig.get_path('include')};{SITE}/numpy/core/include"
     for path in VENV.glob("share/*/cmake/export_*_generator_pyExport.cmake"):
         path.write_text(re.sub(r'"/opt/python/[^"]*"', f'"{headers}"', path.read_text()))
+    # So that whatever is built on the wheels, also by the user's own `colcon build`, finds their libraries.
+    config = VENV / "share" / "ament_cmake" / "cmake" / "ament_cmakeConfig.cmake"
+    line = f'\nlist(APPEND CMAKE_INSTALL_RPATH "{VENV}/lib")\n'
+    config.write_text(config.read_text().removesuffix(line) + line)
 
 
 def build_messages() -> None:
@@ -130,8 +134,7 @@ def colcon(workspace: Path, *packages: Path) -> None:
     cmake = ["-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={PYTHON}"]
     if not SOURCED:
         environment |= {"AMENT_PREFIX_PATH": str(VENV), "CMAKE_PREFIX_PATH": str(VENV)}
-        search = f"{workspace}/install/lib;{VENV}/lib"
-        cmake += [f"-DCMAKE_INSTALL_RPATH={search}", "-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON"]
+        cmake += [f"-DCMAKE_INSTALL_RPATH={workspace}/install/lib", "-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON"]
     run(
         *(PYTHON, "-m", "colcon", "--log-base", workspace / "log", "build", "--paths", *packages),
         *("--build-base", workspace / "build", "--install-base", workspace / "install"),
