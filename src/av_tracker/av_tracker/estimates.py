@@ -9,6 +9,7 @@ from av_localization.geometry import Array, Pose, unit_vectors
 
 YES = 0.5
 """A probability of this or more is a yes."""
+_UNKNOWN = np.broadcast_to(np.nan, (3, 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +29,8 @@ class Track:
     distance: float = math.nan
     """Metres from the array's centre; NaN until known, as are the next three."""
     distance_std: float = math.nan
-    position: Array = field(default_factory=lambda: np.full(3, np.nan))
-    covariance: Array = field(default_factory=lambda: np.full((3, 3), np.nan))
+    position: Array = field(default_factory=lambda: _UNKNOWN[0])
+    covariance: Array = field(default_factory=lambda: _UNKNOWN)
     seen: bool = False
     """Whether the camera has had a look at this target, so that `p_human` rests on more than its sound."""
 

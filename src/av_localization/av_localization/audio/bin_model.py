@@ -8,13 +8,13 @@ match c = |aᴴz|² with that direction's steering vector, whitened and scaled l
 import numpy as np
 
 from av_localization.audio.block import RATE
-from av_localization.audio.steering import Steering
+from av_localization.audio.steering import ALL, Steering
 from av_localization.geometry import Array, lengths
 from av_localization.rig import MicrophoneArray
 
 WINDOW, HOP = 512, 320
-BAND = slice(6, 176)
-"""The bins from 190 to 5500 Hz."""
+BAND = slice(6, 174)
+"""The bins from 190 to 5400 Hz."""
 LOADING = 0.03
 """The share of noise that differs between microphones. It also allows for their unequal gains."""
 _DIRECT_SHARE = 0.75
@@ -52,13 +52,12 @@ class BinModel:
         """(bins, N, all microphones) to (bins, N, used ones), in which diffuse sound is white."""
         return snapshots @ self._whitening
 
-    def signatures(self, directions: Array, bins: Array | None = None) -> Array:
+    def signatures(self, directions: Array, bins: Array | slice = ALL) -> Array:
         """Whitened steering vectors, not yet of unit length, shaped as by `Steering.vectors`."""
-        whitening = self._whitening if bins is None else self._whitening[bins]
-        return self._steering.vectors(directions, bins) @ whitening
+        return self._steering.vectors(directions, bins) @ self._whitening[bins]
 
-    def match(self, snapshots: Array, directions: Array, bins: Array | None = None) -> Array:
-        """c (..., bins, N, R) for unit snapshots (..., bins, R, used microphones)."""
+    def match(self, snapshots: Array, directions: Array, bins: Array | slice = ALL) -> Array:
+        """c (bins, N, R) for unit snapshots (bins, R, used microphones)."""
         signatures = self.signatures(directions, bins)
         return np.abs(signatures @ snapshots.conj().swapaxes(-1, -2)) ** 2 / powers(signatures)[..., None]
 

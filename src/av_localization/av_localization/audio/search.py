@@ -1,5 +1,7 @@
 """Searches azimuth and elevation for the directions that most snapshots agree on."""
 
+import math
+
 import numpy as np
 
 from av_localization.audio.bin_model import BinModel, powers
@@ -11,6 +13,8 @@ SPECTRUM_AZIMUTHS = np.radians(np.arange(0, 360, 5))
 _MOST_DIRECTIONS = 320
 _WIDEST_GAP_M = 0.004
 """How far, as a difference in path, a source may be from the grid: a sixteenth of the shortest wave."""
+_SHARED_BINS_M = 0.4
+"""Neighbouring bins share their steering vectors: as many as this over the array's radius, up to six."""
 _VOTE_FROM, _FULL_VOTE = 0.15, 0.005
 """A snapshot's vote for a direction grows between the matches that diffuse sound exceeds this often."""
 
@@ -35,32 +39,35 @@ def distinct_directions(model: BinModel) -> Array:
 class Search:
     def __init__(self, model: BinModel) -> None:
         self.directions = distinct_directions(model)
-        signatures = model.signatures(self.directions)
+        group = max(size for size in (1, 2, 3, 4, 6) if size == 1 or size * model.radius < _SHARED_BINS_M)
+        signatures = model.signatures(self.directions, np.arange(group // 2, len(model.frequencies), group))
         signatures /= np.sqrt(powers(signatures))[..., None]
         self._table = np.ascontiguousarray(signatures.conj().swapaxes(1, 2))
         # Under diffuse sound, a match exceeds c with the probability (1 - c) ** (M - 1).
-        self._floor, self._full = (
-            np.sqrt(1 - p ** (1 / (model.count - 1))) for p in (_VOTE_FROM, _FULL_VOTE)
-        )
+        floor, full = (math.sqrt(1 - p ** (1 / (model.count - 1))) for p in (_VOTE_FROM, _FULL_VOTE))
+        self._floor, self._full = floor, full
+        self._evenly = np.full(len(self.directions), 1 / len(self.directions), np.float32)
         shown = unit_vectors(SPECTRUM_AZIMUTHS, SPECTRUM_ELEVATIONS[:, None])
         self._shown = model.apart(shown[:, :, None], self.directions).argmin(axis=-1)
 
     def run(self, snapshots: Array, weights: Array) -> tuple[Array, Array, Array]:
         """The spectrum, its peaks (PEAKS, 3) from the strongest down, and the votes for each peak.
 
-        A snapshot that has voted for one peak does not vote for the next, so side lobes make no peaks.
+        `snapshots` is (bins, R, M) and `weights` (bins, R), in single precision. A snapshot that has voted
+        for one peak does not vote for the next, so side lobes make no peaks.
         """
-        votes = np.abs(snapshots @ self._table).reshape(weights.size, -1)
-        voters = np.flatnonzero(weights)
-        votes = np.clip(votes[voters], self._floor, self._full) - self._floor
-        weights = weights.ravel()[voters] / (self._full - self._floor)
-        # What a snapshot gives to every direction alike says nothing.
-        common = votes.mean(axis=1)
+        grouped = snapshots.reshape(len(self._table), -1, snapshots.shape[-1])
+        votes = np.abs(grouped @ self._table).reshape(weights.size, -1)
+        votes.clip(self._floor, self._full, out=votes)
+        span = self._full - self._floor
+        weights = weights.ravel() / span
 
-        tallies, peaks = [], []
-        for _ in range(PEAKS):
-            tallies.append(weights @ votes - weights @ common)
-            peaks.append(tallies[-1].argmax())
-            weights = weights * (1 - votes[:, peaks[-1]] / (self._full - self._floor)) ** 2
-        spectrum = np.maximum(tallies[0], 0)[self._shown] * (2 / snapshots[..., 0].size)
-        return np.minimum(spectrum, 1), self.directions[peaks], np.max(tallies, axis=1)
+        tallies = np.empty((PEAKS, len(self.directions)), np.float32)
+        for tally in tallies:
+            # BLAS would wake its threads for this, at fifty times the cost.
+            np.einsum("i,ij->j", weights, votes, out=tally)
+            weights = weights * np.square((self._full - votes[:, tally.argmax()]) / span)
+        # What the snapshots give to every direction alike says nothing.
+        tallies -= (tallies @ self._evenly)[:, None]
+        spectrum = (tallies[0] * (2 / weights.size)).clip(0, 1)[self._shown]
+        return spectrum, self.directions[tallies.argmax(axis=1)], tallies.max(axis=1)

@@ -7,6 +7,7 @@ from av_localization.geometry import Array, lengths
 from av_localization.rig import MicrophoneArray
 
 SOUND_SPEED = 343.0
+ALL = slice(None)
 
 
 class Steering:
@@ -19,7 +20,7 @@ class Steering:
     def __init__(self, array: MicrophoneArray, frequencies: Array) -> None:
         self.offsets = array.offsets
         self.frequencies = frequencies
-        self._leads = (self.offsets.T / SOUND_SPEED).astype(np.float32)
+        self._leads = self.offsets.T / SOUND_SPEED
         self._angular = (2 * np.pi * frequencies).astype(np.float32)
         self._measured: Array | None = None
         if array.responses:
@@ -29,19 +30,16 @@ class Steering:
             self._ratios = (vectors / self.vectors(responses.directions)).astype(np.complex64)
             self._measured = responses.directions
 
-    def vectors(self, directions: Array, bins: Array | None = None) -> Array:
-        """Steering vectors (bins, N, M), complex64, with |a|² = M, for distant sources at (N, 3).
-
-        With `bins` (..., n) and directions (..., N, 3), each set gets its own bins: (..., n, N, M).
-        """
-        bins = np.arange(len(self._angular)) if bins is None else bins
-        leads = directions.astype(np.float32) @ self._leads
-        phase = self._angular[bins][..., None, None] * leads[..., None, :, :]
+    def vectors(self, directions: Array, bins: Array | slice = ALL) -> Array:
+        """Steering vectors (bins, N, M), complex64, with |a|² = M, for distant sources at (N, 3)."""
+        leads = (directions @ self._leads).astype(np.float32)
+        phase = self._angular[bins, None] * leads.ravel()
         vectors = np.empty(phase.shape, np.complex64)
         vectors.real, vectors.imag = np.cos(phase), np.sin(phase)
+        vectors = vectors.reshape(len(phase), *leads.shape)
         if self._measured is not None:
             nearest = (directions @ self._measured.T).argmax(axis=-1)
-            vectors *= self._ratios[bins[..., None], nearest[..., None, :]]
+            vectors *= self._ratios[:, nearest][bins]
         return vectors
 
     def diffuse_coherence(self) -> Array:

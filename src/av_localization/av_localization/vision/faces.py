@@ -11,8 +11,10 @@ from av_localization.settings import SensorSettings
 from av_localization.vision.network import SIDE, Network, cut_out
 
 _STRIDE = 4
+_OFFSET = 0.3
+"""The boxes lie this many of the network's pixels up and to the left of the faces, at any scale."""
 _LEAST_SCORE = 0.45
-HEAD_ABOVE_BOX = 0.22
+HEAD_ABOVE_BOX = 0.235
 """How far the head's centre is above the box's, in face widths."""
 
 
@@ -57,7 +59,7 @@ class FaceDetector:
         anchors = np.flatnonzero(logits > math.log(_LEAST_SCORE / (1 - _LEAST_SCORE)))
         scores = 1 / (1 + np.exp(-logits[0, anchors, 0]))
         rows, columns = np.divmod(anchors, SIDE // _STRIDE)
-        centres = (np.column_stack([columns, rows]) + 0.5) * _STRIDE - 0.5 + boxes[0, anchors, :2]
+        centres = (np.column_stack([columns, rows]) + 0.5) * _STRIDE + _OFFSET + boxes[0, anchors, :2]
         widths = boxes[0, anchors, 2]
 
         faces = []

@@ -16,7 +16,7 @@ from av_localization.vision.following import Followed
 from av_localization.vision.lips import LipReader
 
 MOST_FACES = 12
-_SURE_SCORE = 0.6
+_LIKELY_SCORE, _SURE_SCORE = 0.55, 0.85
 _CLEAR_VOTES = 3.5
 _HEARD_FOR_S = 0.45
 _USUAL_DISTANCE_M = 1.7
@@ -69,14 +69,19 @@ class FaceStage:
         if window:
             self._search(frame, window, lost)
         self._faces = [face for face in self._faces if frame.time - face.detected_at < _UNCONFIRMED_FOR_S]
-        faces = tuple(self._with_lips(frame, face) for face in self._faces)
-        return SightEvidence(frame.time, frame.lens, faces, (window,) if window else (), skipped)
+        faces = tuple(self._with_lips(frame, face) for face in self._faces if face.is_sure)
+        # While a find awaits its second look, the search has not shown that there is no face.
+        searched = (window,) if window and len(faces) == len(self._faces) else ()
+        return SightEvidence(frame.time, frame.lens, faces, searched, skipped)
 
     def _where_to_search(self, frame: Frame, lost: list[Followed]) -> Window | None:
-        """The most pressing of: a face just lost, a sound without a face, an old face, and the routine."""
+        """The most pressing of: a face just found or lost, a sound without a face, an old face, and the routine."""
         whole = whole_picture(frame.lens.width, frame.lens.height)
-        if lost:
-            return _around(lost[0].face, whole)
+        if doubtful := [face for face in self._faces if not face.is_sure] + lost:
+            # Until it is found again, a new face counts as one that was last detected long ago.
+            if not doubtful[0].is_sure:
+                doubtful[0].detected_at = -math.inf
+            return _around(doubtful[0].face, whole)
         waited = (frame.time - self._searched_at) * self.settings.sight.search_hz
         if self._searches and waited > 0.3 and (window := self._unexplained_sound(frame, whole)):
             self._looks.append((frame.time, window))
@@ -121,9 +126,11 @@ class FaceStage:
                 known.confirm(found, frame.image, frame.time)
             elif before := next((face for face in lost if same_face(face.face, found, 1.5)), None):
                 lost.remove(before)
-                self._faces.append(Followed(before.id, found, frame.image, frame.time))
-            elif found.score >= _SURE_SCORE and len(self._faces) < MOST_FACES:
-                self._faces.append(Followed(next(self._ids), found, frame.image, frame.time))
+                self._faces.append(Followed(before.id, found, frame.image, frame.time, before.is_sure))
+            elif found.score >= _LIKELY_SCORE and len(self._faces) < MOST_FACES:
+                self._faces.append(
+                    Followed(next(self._ids), found, frame.image, frame.time, found.score > _SURE_SCORE)
+                )
         # Two that have come to follow the same face: the older stays.
         self._faces = [
             face

@@ -5,6 +5,7 @@ import math
 _ONSET, _OFFSET = 0.03, 0.05
 """The chances, in one step, that a silent target starts to sound and that a sounding one stops."""
 _CLARITY_FOR_DOUBT = 16.0
+_WORDS = 2.0
 _VOICE_WEIGHT, _EVEN_VOICE = 0.5, 0.3
 
 
@@ -14,6 +15,10 @@ def probability(log_odds: float) -> float:
 
 def clamp(value: float, low: float, high: float) -> float:
     return low if value < low else high if value > high else value
+
+
+def _voice_log_odds(speech: float) -> float:
+    return clamp(math.log((speech + 1e-3) / (1.001 - speech)) - _EVEN_VOICE, -4.0, 4.5)
 
 
 class Sounding:
@@ -45,6 +50,8 @@ class Kind:
 
     def __init__(self) -> None:
         self.voice = 0.0
+        self.words = _WORDS
+        """The log odds that the present sound is speech, if it is a person's."""
         self.sight = 0.0
         self.seen = False
         self.has_face = False
@@ -56,9 +63,16 @@ class Kind:
 
     def hear(self, speech: float, weight: float) -> None:
         """`speech` is the detector's verdict on a beam, of which `weight` is this target's sound."""
-        log_odds = clamp(math.log((speech + 1e-3) / (1.001 - speech)) - _EVEN_VOICE, -4.0, 4.5)
         # A song passes for speech now and then, so it takes long to make up for not being speech.
-        self.voice = clamp(self.voice + _VOICE_WEIGHT * weight * log_odds, -40.0, 15.0)
+        self.voice = clamp(self.voice + _VOICE_WEIGHT * weight * _voice_log_odds(speech), -40.0, 15.0)
+
+    def hear_alone(self, speech: float) -> None:
+        """With nothing else sounding, the detector can be trusted with each footstep and cough."""
+        self.words = clamp(self.words + _voice_log_odds(speech) + 1, -5.0, 4.0)
+
+    def rest(self) -> None:
+        """Nothing sounds here, so the next sound is judged afresh."""
+        self.words = _WORDS
 
     def see_face(self) -> None:
         self.sight, self.seen, self.has_face = 6.0, True, True

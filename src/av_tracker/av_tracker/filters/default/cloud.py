@@ -39,22 +39,19 @@ class Cloud:
         self.directions, self._speeds = directions, speeds
         total = np.add.reduce(directions)
         self.centre: Array = total / math.sqrt(total @ total)
-        self._variances: list[float] = []
-
-    @property
-    def speed(self) -> float:
+        self.speed = abs(float(np.add.reduce(speeds))) / len(speeds)
         """How fast it goes round the array, in radians a second."""
-        return abs(float(np.add.reduce(self._speeds))) / len(self._speeds)
+        self._variances: list[float] = []
 
     def predict(self, time: float, restless: float = 1.0) -> None:
         """Each particle stands or walks. `restless` is less than 1 for something that seldom starts to."""
         elapsed = min(time - self._time, _LONGEST_STEP_S)
         if elapsed <= 0:
             return
-        self._time = time
+        stopping, self._time = 1 - math.exp(-_STOPS_HZ * (time - self._time)), time
         noise = self._rng.standard_normal((len(self._speeds), 4))
         chance = self._rng.random(len(noise))
-        speeds = self._speeds * (chance > _STOPS_HZ * elapsed)
+        speeds = self._speeds * (chance > stopping)
         starts = chance > 1 - restless * _STARTS_HZ * elapsed
         speeds = _FASTEST * np.tanh((speeds + (_WALK * starts + 0.5 * speeds) * noise[:, 3]) / _FASTEST)
         turn = speeds[:, None] * elapsed

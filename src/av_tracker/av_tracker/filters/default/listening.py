@@ -14,6 +14,7 @@ from av_tracker.filters.default.roster import Roster
 from av_tracker.filters.default.target import STEADY_WEIGHT, Target
 
 _FAINT_VOTES, _CLEAR_VOTES = 2.0, 6.0
+_BESIDE, _SPILL = math.radians(22), 3.0
 _NEAR, _MOVED = math.radians(12), math.radians(5)
 
 
@@ -36,9 +37,15 @@ def listen(
 
     counts = [heard.counts[0] + STEADY_WEIGHT * heard.counts[1] for heard in hearing.heard]
     voices = [count for count, target in zip(counts, targets, strict=False) if target.kind.voice > -1]
+    beside: list[list[int]] = []
     for index, target in enumerate(targets):
         # A voice is no echo of music.
-        standing = counts[index] / (max(voices if target.kind.voice > 0.5 else counts) + 1e-9)
+        rivals = list(voices if target.kind.voice > 0.5 else counts)
+        if not target.is_proved and counts[index] > 1:
+            # One source can feed two targets side by side, so the weaker must be heard without the other.
+            beside = beside or roster.neighbours(ambiguity, _BESIDE)
+            rivals += [_SPILL * counts[k] for k in beside[index] if targets[k].proof > target.proof]
+        standing = counts[index] / (max(rivals) + 1e-9)
         goal = goals.get(target)
         if target.hear(hearing.heard[index], standing, sound.time) or goal is not None:
             target.locate(hearing, index, sound.time, None if goal is None else (goal, ambiguity.spread))
@@ -70,4 +77,6 @@ def _follow_peaks(
         owners.append(owner)
         if voices[index] >= 0:
             owner.kind.hear(voices[index], shares[index] / max(share for share in shares if share >= 0))
+            if all(other is owner or other.sounding.now < 0.3 for other in targets):
+                owner.kind.hear_alone(voices[index])
     return goals

@@ -41,6 +41,8 @@ class Mouth:
     @property
     def talking(self) -> float:
         """The log likelihood ratio of talking to resting, by the pictures of this step."""
+        if not self._readings:
+            return 0.0
         resting = max(self._resting_change, 0.0012)
         talking = max(_TALKING_TO_RESTING * resting, _LEAST_TALKING)
         total = 0.0
@@ -61,5 +63,5 @@ class Mouth:
                 self._resting_change += rate * (change - self._resting_change)
                 known = opening if self._rests == 1 else self._resting_opening
                 self._resting_opening = known + rate * (opening - known)
-                self.log_odds += 0.1 * (_TRUST - self.log_odds)
+                self.log_odds += (0.02 if self.log_odds > _TRUST else 0.1) * (_TRUST - self.log_odds)
         self._readings.clear()

@@ -51,7 +51,7 @@ class OwnNoise:
             if target.kind.has_face or (target.kind.voice > 1 and abs(target.cloud.centre[2]) < 0.7):
                 continue
             trial = self._trials.get(target)
-            if self.turning:
+            if self.turning and target.proof > 1:
                 trial = trial or _Trial(target.cloud.centre, target.cloud.centre @ pose.rotation)
                 if trial.log_odds > -_VERDICT:
                     stayed, turned = hearing.log_ratios_at(

@@ -7,12 +7,12 @@ import numpy as np
 
 from av_localization.geometry import Array, normalised
 from av_tracker.filters.default.ambiguity import Ambiguity
+from av_tracker.filters.default.beliefs import clamp
 from av_tracker.filters.default.cloud import Cloud
 from av_tracker.filters.default.settings import TargetSettings
 from av_tracker.filters.default.target import NEWBORN, Target
 
 _SAME = math.radians(8)
-_SAME_AZIMUTH = math.radians(7)
 _MERGE_AFTER_S = 1.0
 _MOST_UNNAMED = 4
 _LOUDSPEAKER_MEMORY_S = 600.0
@@ -24,6 +24,7 @@ class Roster:
         self.rng = rng
         self._particles = particles
         self._ids = itertools.count(1)
+        self._checked_at = -math.inf
         self._crowded_since: dict[Target, float] = {}
 
     def add(self, direction: Array, spread: Array, time: float, mirror: Array | None = None) -> Target:
@@ -35,7 +36,8 @@ class Roster:
     def review(self, time: float, ambiguity: Ambiguity, settings: TargetSettings) -> None:
         for target in self.targets:
             target.fade(time, settings.patience_s)
-        if len(self.targets) > 1:
+        is_due = time - self._checked_at > 0.25 or any(t.id is None and t.exists > 0 for t in self.targets)
+        if is_due and len(self.targets) > 1:
             self._drop_doubles(time, ambiguity)
         for target in [t for t in self.targets if t.id is None and t.exists > 0]:
             self._name(target, time, ambiguity)
@@ -52,14 +54,17 @@ class Roster:
         )
         self.targets = named[: settings.most] + unnamed[:_MOST_UNNAMED]
 
-    def _drop_doubles(self, time: float, ambiguity: Ambiguity) -> None:
+    def neighbours(self, ambiguity: Ambiguity, within: float) -> list[list[int]]:
+        """For each target, those that sound nearly alike or may be its echo in the ceiling or the floor."""
         centres = np.array([target.cloud.centre for target in self.targets])
         level = normalised(centres[:, :2])
-        # What sounds from straight above or below another is its echo in the ceiling or the floor.
-        close = (ambiguity.apart(centres[:, None], centres) < _SAME) | (
-            level @ level.T > math.cos(_SAME_AZIMUTH)
-        )
-        pairs = [(self.targets[i], self.targets[j]) for i, j in np.argwhere(close).tolist() if i < j]
+        close = (ambiguity.apart(centres[:, None], centres) < within) | (level @ level.T > math.cos(within))
+        return [[k for k, is_close in enumerate(row) if is_close] for row in close.tolist()]
+
+    def _drop_doubles(self, time: float, ambiguity: Ambiguity) -> None:
+        self._checked_at = time
+        neighbours = enumerate(self.neighbours(ambiguity, _SAME))
+        pairs = [(self.targets[i], self.targets[j]) for i, others in neighbours for j in others if i < j]
         crowded_since = {}
         for pair in pairs:
             weaker, stronger = sorted(pair, key=lambda t: (t.seen_at, t.exists > 0, t.proof))
@@ -79,13 +84,13 @@ class Roster:
 
         def misfit(other: Target) -> float:
             idle = target.born_at - other.active_at
-            if other.id is None or idle < 0 or time - other.seen_at < 0.5 or other.is_device:
+            if other.id is None or idle < -0.45 or time - other.seen_at < 0.5 or other.is_device:
                 return math.inf
-            reach = min(math.radians(20) + other.cloud.speed * min(idle, 1), math.radians(40))
+            reach = min(math.radians(20) + other.cloud.speed * clamp(idle, 0, 1), math.radians(40))
             return float(ambiguity.apart(other.cloud.centre, target.cloud.centre)) / reach
 
         earlier = min(self.targets, key=misfit)
-        if misfit(earlier) < 1:
+        if misfit(earlier) < (1 if target.kind.log_odds > -1.5 else 0.5):
             target.succeed(earlier)
             self.targets.remove(earlier)
         else:

@@ -43,7 +43,7 @@ class Target:
         self.distance = math.nan
         self.face_id: int | None = None
         self.born_at = self.active_at = time
-        self.seen_at = self._located_at = -math.inf
+        self.seen_at = self._heard_at = self._located_at = -math.inf
         self._shares = (0.0, 0.0)
         self._was_at = cloud.centre
 
@@ -54,6 +54,10 @@ class Target:
     @property
     def is_device(self) -> bool:
         return self.kind.log_odds < -3
+
+    @property
+    def is_proved(self) -> bool:
+        return self.proof > _PROOF_FOR_PATIENCE
 
     @property
     def _likely_distance(self) -> float:
@@ -68,7 +72,7 @@ class Target:
 
     def reach(self, time: float) -> float:
         """How far from its particles a sound may be and still be this talker, moving on."""
-        idle = time - self.active_at
+        idle = time - self._heard_at
         if self.id is None or idle > 1 or self.kind.log_odds < -1 or time - self.seen_at < 0.5:
             return 0.0
         return min(math.radians(14) + (math.radians(15) + self.cloud.speed) * idle, math.radians(30))
@@ -76,6 +80,8 @@ class Target:
     def begin_step(self, time: float, travel: Array | None, mirror: Array | None) -> None:
         """The array has moved by `travel`, and its mirror plane now has this normal."""
         self._was_at = self.cloud.centre
+        if self.sounding.before < 0.2 and self.sounding.now < 0.2:
+            self.kind.rest()
         if self._mirror is not None and (mirror is None or abs(mirror @ self._mirror) < math.cos(0.02)):
             self._rival, self._mirror = self.cloud.mirrored(self._mirror), None
         if travel is not None:
@@ -111,16 +117,17 @@ class Target:
         proof = clamp(_PROOF_RATE * (log_ratio - _PROVES_FROM), 0, _MOST_PROOF)
         proof *= clamp((standing - _ECHO_SHARE) / (_SOURCE_SHARE - _ECHO_SHARE), 0, 1)
         # From steeply above or below come mostly the ceiling, the floor and the robot itself.
-        proof *= 1 if abs(self.cloud.centre[2]) < 0.8 else 0.4
+        proof *= 1 if abs(self.cloud.centre[2]) < 0.82 else 0.4 * (self.kind.voice > 1)
         self.proof += proof
         self.exists = min(self.exists + proof - _DOUBT * (self.id is None), _SURE)
         if proof > 0 and self.sounding.now > 0.5:
-            self.active_at = time
+            self.active_at = self._heard_at = time
 
         # What stands still and is well known, or is being watched, needs no new look in every block.
-        is_settled = self.proof > _PROOF_FOR_PATIENCE and not self._rival and self.cloud.speed < 0.1
+        is_settled = self.is_proved and not self._rival and self.cloud.speed < 0.1
         is_due = time - self._located_at > (0.45 if self.is_device else 0.15)
-        return log_ratio > _LOCATES_FROM and (is_due or not (is_settled or time - self.seen_at < 0.25))
+        is_heard = log_ratio > (_LOCATES_FROM if self.id is None or self.sounding.now > 0.5 else _PROVES_FROM)
+        return is_heard and (is_due or not (is_settled or time - self.seen_at < 0.25))
 
     def locate(self, hearing: Hearing, index: int, time: float, leap: tuple[Array, Array] | None) -> None:
         """Weigh the particles as source `index`. `leap` is a sound that it may have moved to, and its spread."""
@@ -191,7 +198,7 @@ class Target:
         spread = self.cloud.spread(time)
         sounding, human = self.sounding.before, 0.0 if masked else probability(self.kind.log_odds)
         # All three must hold. The least likely decides, so that two narrow yeses do not make a no.
-        speech = min(sounding, human, self._own_sound(time))
+        speech = min(sounding, human, self._own_sound(time), probability(2 * self.kind.words))
         known = self.id, *angles, probability(self.exists), sounding, human, speech, *spread
         if math.isnan(self.distance):
             return Track(*known, seen=self.kind.seen)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from av_localization.geometry import angles, wrap
 from av_tracker.filters.default.ambiguity import Ambiguity
 from av_tracker.filters.default.roster import Roster
 from av_tracker.filters.default.seeing import Sighting, coverage, sightings
@@ -52,4 +53,9 @@ def _misfit(target: Target, sighting: Sighting, ambiguity: Ambiguity) -> float:
         gate += (math.radians(3) + target.cloud.speed) * min(max(sighting.time - target.active_at, 0), 2)
         return math.dist(target.cloud.centre, sighting.direction) / gate
     apart = min(float(ambiguity.apart(cloud.centre, sighting.direction)) for cloud in target.clouds)
+    if target.kind.voice > 2:
+        # A voice from behind a screen arrives by way of the ceiling.
+        apart = min(
+            apart, 0.5 * gate + abs(wrap(angles(target.cloud.centre)[0] - angles(sighting.direction)[0]))
+        )
     return (0.5 * (target.id is None) + apart / gate) * (2 if target.is_device else 1)
