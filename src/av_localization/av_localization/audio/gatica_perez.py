@@ -50,12 +50,16 @@ class GccPhat:
 
 
 class RoomSearch:
-    """The maximum-likelihood place, among `places` (N, 3), under delays with the covariance σ²I."""
+    """The maximum-likelihood place, among `places` (N, 3), under delays with the covariance σ²I.
 
-    def __init__(self, microphones: Array, pairs: Array, places: Array, sigma: float) -> None:
-        self._places, self._sigma = places, sigma
+    σ is `delay_std` of the longest delay that a pair can have.
+    """
+
+    def __init__(self, microphones: Array, pairs: Array, places: Array, delay_std: float) -> None:
+        self._places = places
         self._first, self._second = microphones[pairs.T]
         self.longest = lengths(self._first - self._second) * RATE / SOUND_SPEED
+        self._sigma = delay_std * self.longest.max()
         # A pair's delay is a difference of two arrival times, so the search needs only M numbers a place.
         self._differences = np.eye(len(microphones))[pairs[:, 0]] - np.eye(len(microphones))[pairs[:, 1]]
         arrivals = theoretical_delays(places, microphones, np.zeros_like(microphones))
@@ -100,9 +104,7 @@ class DelayStage:
     def _use(self, healthy: Array) -> None:
         self._healthy = healthy
         self._pairs = np.argwhere(np.triu(np.outer(healthy, healthy), 1))
-        span = lengths(self._microphones[:, None] - self._microphones).max() * RATE / SOUND_SPEED
-        sigma = self._settings.delay_std * span
-        self._search = RoomSearch(self._microphones, self._pairs, self._places, sigma)
+        self._search = RoomSearch(self._microphones, self._pairs, self._places, self._settings.delay_std)
 
     def hear(self, block: Block) -> SoundEvidence:
         spectra = self._stft.push(block)

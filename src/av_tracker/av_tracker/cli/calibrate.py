@@ -47,9 +47,7 @@ def run(args: argparse.Namespace) -> int:
     save_rig(rig, args.out)
     assert rig.array and seen.rig.array
     print(_array_report(seen.rig.array, rig.array) if seen.camera_is_known else _camera_report(rig))
-    print(
-        f"Picture: {rig.camera.delay_s:.2f} s late{'' if timed else ', as before: too little moved to measure it'}."
-    )
+    print(f"Picture: {rig.camera.delay_s:.2f} s late{'' if timed else ', unchanged: too little moved'}.")
     print(f"Residual: voices are {rig.camera.residual_deg:.1f}° from faces (median).")
     print(f"Wrote {args.out}. Use it with --rig, or with rig:= in a launch.")
     return 0

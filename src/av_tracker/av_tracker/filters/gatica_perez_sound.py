@@ -13,7 +13,7 @@ DISTANCE_M = 1.5
 """Where a talker is taken to be if the camera's pose stands in for a learnt map."""
 FARTHEST_EXAMPLE = np.radians(15)
 """A sound with no example this near is not from where people talk, and counts as silence."""
-LEAST_SCALE_STD = 0.12
+LEAST_SCALE_STD = 0.08
 """Heads differ by this much, even if one person at one distance made the map."""
 
 
