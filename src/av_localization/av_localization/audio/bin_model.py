@@ -43,7 +43,8 @@ class BinModel:
         extents = np.sqrt(np.maximum(extents, 0))
         self.radius = float(extents[-1])
         """The microphones' standard deviation along their widest axis, in metres."""
-        self.extents = extents / self.radius
+        # A head's shadow tells apart what the positions alone cannot.
+        self.extents = np.maximum(extents / self.radius, 0.5 if array.responses else 0)
         """How wide the array is along each of `axes`, rising to 1."""
         self.axes = axes.T
         self._metric = axes * self.extents

@@ -14,7 +14,7 @@ from av_localization.rig import Rig
 from av_localization.settings import SensorSettings
 
 _STEADY_WEIGHT = 0.4
-_VOTES_TO_LISTEN = 2.5
+_VOTES_TO_LISTEN = 3.0
 
 
 class OnsetStage:

@@ -44,7 +44,7 @@ class Beam:
         self._overlap = frames[-1, HOP:]
         sound = frames[:, :HOP].ravel()
         # The detector is deaf to quiet speech, and gain must not matter.
-        self._loudness = max(0.97 * self._loudness, float(np.sqrt(sound @ sound / len(sound))), 1e-12)
+        self._loudness = max(0.99 * self._loudness, float(np.sqrt(sound @ sound / len(sound))), 1e-12)
         samples = np.concatenate([self._samples, sound * (_LEVEL / self._loudness)])
         starts = range(0, len(samples) - _CONTEXT - _FRAME + 1, _FRAME)
         self._samples = samples[len(starts) * _FRAME :]

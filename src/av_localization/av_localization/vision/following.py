@@ -25,15 +25,14 @@ def _vertex(before: float, peak: float, after: float) -> float:
 
 
 class Followed:
-    def __init__(self, identity: int, face: Face, image: Array, time: float, is_sure: bool) -> None:
+    def __init__(self, identity: int, face: Face, image: Array, time: float) -> None:
         self.id = identity
         self._centre = np.array([face.u, face.v])
         self._velocity = np.zeros(2)
         self._width = face.width
-        self._time = time
+        self._time = self.found_at = time
         self.lips_read_at, self.lips_are_due = -np.inf, False
         self.confirm(face, image, time)
-        self.is_sure = is_sure
 
     @property
     def face(self) -> Face:
@@ -45,8 +44,9 @@ class Followed:
         self._width += 0.4 * (face.width - self._width)
         self._score = face.score
         self._template = _grey(image, self._centre, self._width, _TEMPLATE)
-        self.is_sure = True
-        self.detected_at = self.sought_at = time
+        self.misses = 0
+        """Close looks since the last detection that found nothing."""
+        self.sought_at = time
 
     def follow(self, image: Array, time: float) -> bool:
         """Move to the new picture. False if the face is not there any more."""

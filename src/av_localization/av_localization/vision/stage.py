@@ -21,10 +21,8 @@ _CLEAR_VOTES = 3.5
 _HEARD_FOR_S = 0.45
 _USUAL_DISTANCE_M = 1.7
 _NEAR_SOUND = math.radians(12)
-_CONFIRM_EVERY_S = 1.0
-_UNCONFIRMED_FOR_S = 3.0
+_CONFIRM_EVERY_S = _LOOK_AGAIN_S = _NEW_FOR_S = 1.0
 _SILENT_LIPS_EVERY_S = 0.5
-_LOOK_AGAIN_S = 1.0
 
 
 class FaceStage:
@@ -68,20 +66,26 @@ class FaceStage:
         window = self._where_to_search(frame, lost)
         if window:
             self._search(frame, window, lost)
-        self._faces = [face for face in self._faces if frame.time - face.detected_at < _UNCONFIRMED_FOR_S]
-        faces = tuple(self._with_lips(frame, face) for face in self._faces if face.is_sure)
-        # While a find awaits its second look, the search has not shown that there is no face.
+        self._faces = [face for face in self._faces if face.misses < 2 and not self._is_hidden(face)]
+        faces = tuple(self._with_lips(frame, face) for face in self._faces if not face.misses)
+        # While a face awaits its second look, the search has not shown that there is none.
         searched = (window,) if window and len(faces) == len(self._faces) else ()
         return SightEvidence(frame.time, frame.lens, faces, searched, skipped)
 
+    def _is_hidden(self, followed: Followed) -> bool:
+        """Behind a nearer face, whose edge it would come to follow, or the younger of two on one face."""
+        face = followed.face
+        return any(
+            other.width > 1.2 * face.width or (other.id < face.id and face.width <= 1.2 * other.width)
+            for other in (each.face for each in self._faces if each is not followed)
+            if same_face(face, other, 0.8)
+        )
+
     def _where_to_search(self, frame: Frame, lost: list[Followed]) -> Window | None:
-        """The most pressing of: a face just found or lost, a sound without a face, an old face, and the routine."""
+        """The most pressing of: a face in doubt, a sound without a face, an old face, and the routine."""
         whole = whole_picture(frame.lens.width, frame.lens.height)
-        if doubtful := [face for face in self._faces if not face.is_sure] + lost:
-            # Until it is found again, a new face counts as one that was last detected long ago.
-            if not doubtful[0].is_sure:
-                doubtful[0].detected_at = -math.inf
-            return _around(doubtful[0].face, whole)
+        if doubtful := [face for face in self._faces if face.misses] or lost:
+            return _check(doubtful[0], whole, frame.time)
         waited = (frame.time - self._searched_at) * self.settings.sight.search_hz
         if self._searches and waited > 0.3 and (window := self._unexplained_sound(frame, whole)):
             self._looks.append((frame.time, window))
@@ -93,56 +97,40 @@ class FaceStage:
             return whole
         stalest = min(self._faces, key=lambda face: face.sought_at, default=None)
         if stalest and frame.time - stalest.sought_at > _CONFIRM_EVERY_S:
-            stalest.sought_at = frame.time
-            return _around(stalest.face, whole)
+            return _check(stalest, whole, frame.time)
         windows = close_ups(frame.lens.width, frame.lens.height)
         return windows[self._searches // 2 % len(windows)]
 
     def _unexplained_sound(self, frame: Frame, whole: Window) -> Window | None:
         self._looks = [look for look in self._looks if frame.time - look[0] < _LOOK_AGAIN_S]
-        recent = [place for time, place in self._sounds if frame.time - time < 0.2]
-        for place in recent:
-            u, v = frame.lens.pixels(place[None])[0]
-            reach = 0.15 * whole.size
-            if (
-                not -reach / 3 < u < frame.lens.width + reach / 3
-                or not -reach < v < frame.lens.height + reach
-            ):
-                continue
-            known = [window.u for _, window in self._looks] + [face.face.u for face in self._faces]
-            if all(abs(u - other) > reach / 1.5 for other in known):
+        known = [window.u for _, window in self._looks] + [face.face.u for face in self._faces]
+        places = np.array([place for time, place in self._sounds if frame.time - time < 0.2]).reshape(-1, 3)
+        lens, size = frame.lens, 0.55 * whole.size
+        for u, v in lens.pixels(places).tolist():
+            is_in_view = -0.1 * size < u < lens.width + 0.1 * size and -size / 4 < v < lens.height + size / 4
+            if is_in_view and all(abs(u - other) > 0.2 * size for other in known):
                 # A flat array hardly knows the elevation, so the look leans to the picture's middle.
-                size = 0.55 * whole.size
-                return Window(
-                    u, float(np.clip((v + whole.v) / 2, size / 2, frame.lens.height - size / 2)), size
-                )
+                return Window(u, max(min((v + whole.v) / 2, lens.height - size / 2), size / 2), size)
         return None
 
     def _search(self, frame: Frame, window: Window, lost: list[Followed]) -> None:
         self._searched_at = frame.time
         for found in self._detector.find_in(frame.image, window):
-            known = next((face for face in self._faces if same_face(face.face, found)), None)
-            if known:
+            if known := next((face for face in self._faces if same_face(face.face, found)), None):
                 known.confirm(found, frame.image, frame.time)
             elif before := next((face for face in lost if same_face(face.face, found, 1.5)), None):
                 lost.remove(before)
-                self._faces.append(Followed(before.id, found, frame.image, frame.time, before.is_sure))
+                self._faces.append(Followed(before.id, found, frame.image, frame.time))
             elif found.score >= _LIKELY_SCORE and len(self._faces) < MOST_FACES:
-                self._faces.append(
-                    Followed(next(self._ids), found, frame.image, frame.time, found.score > _SURE_SCORE)
-                )
-        # Two that have come to follow the same face: the older stays.
-        self._faces = [
-            face
-            for index, face in enumerate(self._faces)
-            if not any(same_face(face.face, older.face) for older in self._faces[:index])
-        ]
+                self._faces.append(Followed(next(self._ids), found, frame.image, frame.time))
+                self._faces[-1].misses = int(found.score < _SURE_SCORE)
 
     def _with_lips(self, frame: Frame, followed: Followed) -> Face:
         face = followed.face
-        # A silent face is read in pairs of pictures now and then, to learn how its lips move at rest.
+        # A silent face is read while new, then in pairs of pictures, to learn how its lips move at rest.
+        is_new = frame.time - followed.found_at < _NEW_FOR_S
         is_due = followed.lips_are_due or frame.time - followed.lips_read_at > _SILENT_LIPS_EVERY_S
-        if not self.settings.sight.lips or not (is_due or self._may_be_sounding(frame, face)):
+        if not self.settings.sight.lips or not (is_due or is_new or self._may_be_sounding(frame, face)):
             return face
         followed.lips_are_due = is_due and not followed.lips_are_due
         followed.lips_read_at = frame.time
@@ -151,10 +139,13 @@ class FaceStage:
     def _may_be_sounding(self, frame: Frame, face: Face) -> bool:
         if not self._array_in_camera or frame.time - self._listened_at > _HEARD_FOR_S:
             return True
-        x, y, _ = frame.lens.rays(np.array([[face.u, face.v]]))[0]
+        leftward = frame.lens.rays(np.array([[face.u, face.v]]))[0, 1]
         # A straight array cannot tell behind from ahead, so only the sideways part is compared.
-        return any(abs(place[1] / math.hypot(*place) - y) < _NEAR_SOUND for _, place in self._sounds)
+        return any(abs(place[1] / math.hypot(*place) - leftward) < _NEAR_SOUND for _, place in self._sounds)
 
 
-def _around(face: Face, whole: Window) -> Window:
+def _check(followed: Followed, whole: Window, time: float) -> Window:
+    """A close look at one face. It counts as a miss unless the detector confirms the face."""
+    followed.misses, followed.sought_at = followed.misses + 1, time
+    face = followed.face
     return Window(face.u, face.v, min(7 * face.width, whole.size))

@@ -5,7 +5,7 @@ import math
 _ONSET, _OFFSET = 0.03, 0.05
 """The chances, in one step, that a silent target starts to sound and that a sounding one stops."""
 _CLARITY_FOR_DOUBT = 16.0
-_WORDS = 2.0
+_WORDS = 2.5
 _VOICE_WEIGHT, _EVEN_VOICE = 0.5, 0.3
 
 
@@ -69,6 +69,10 @@ class Kind:
     def hear_alone(self, speech: float) -> None:
         """With nothing else sounding, the detector can be trusted with each footstep and cough."""
         self.words = clamp(self.words + _voice_log_odds(speech) + 1, -5.0, 4.0)
+
+    def see_lips(self, talking: float) -> None:
+        """The detector is slow to catch the first sounds of a sentence, but lips are not."""
+        self.words = min(self.words + max(talking, 0), 4.0)
 
     def rest(self) -> None:
         """Nothing sounds here, so the next sound is judged afresh."""

@@ -106,9 +106,9 @@ class Target:
         log_ratio = fresh + (0.0 if self.kind.log_odds > 0 else STEADY_WEIGHT * max(steady, 0.0))
         if steady > max(fresh, _PROVES_FROM):
             self.kind.hear(0.0, 0.25)
-        self.sounding.update(
-            log_ratio, clamp(0.3 * self.mouth.talking, -0.7, 0.7) * (self.mouth.log_odds > 0)
-        )
+        lips = self.mouth.talking if self.mouth.log_odds > 0 else 0.0
+        self.kind.see_lips(lips)
+        self.sounding.update(log_ratio, clamp(0.3 * lips, -0.7, 0.7))
         self._shares = (
             0.7 * self._shares[0] + 0.3 * heard.shares[0],
             0.7 * self._shares[1] + 0.3 * heard.shares[1],
