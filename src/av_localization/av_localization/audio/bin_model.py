@@ -18,7 +18,7 @@ BAND = slice(6, 174)
 LOADING = 0.03
 """The share of noise that differs between microphones. It also allows for their unequal gains."""
 _DIRECT_SHARE = 0.75
-"""The share of a whitened snapshot's power along a, beyond the diffuse sound's, when the direct path leads."""
+"""γ / (γ + σ) along a, after whitening, in a bin in which the direct path leads."""
 
 
 def powers(vectors: Array) -> Array:
@@ -67,5 +67,5 @@ class BinModel:
         return (1 - _DIRECT_SHARE) * np.exp(-self.count * np.log(1 - _DIRECT_SHARE * match))
 
     def apart(self, a: Array, b: Array) -> Array:
-        """How different two directions sound: their angle across the array's widest axis, 0 for mirror images."""
+        """How different two directions sound: their angle at best, and 0 for mirror images."""
         return lengths((a - b) @ self._metric)

@@ -24,7 +24,7 @@ class OnsetPicker:
         self._usual = np.zeros((bins, microphones, 1), np.complex64)
 
     def pick(self, whitened: Array) -> tuple[Array, Array]:
-        """The frames of each bin of (bins, frames, M) that rise most: `SoundEvidence.snapshots` and `onsets`."""
+        """`SoundEvidence.snapshots` and `onsets`: of (bins, frames, M), each bin's steepest frames."""
         power = powers(whitened) + np.float32(1e-30)
         unit = whitened * (1 / np.sqrt(power))[..., None]
         rise = self._rise(power)

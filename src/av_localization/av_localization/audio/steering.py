@@ -43,7 +43,7 @@ class Steering:
         return vectors
 
     def diffuse_coherence(self) -> Array:
-        """(bins, M, M) for sound that comes equally from everywhere. Complex if the responses are measured."""
+        """(bins, M, M) for sound that comes equally from everywhere. Complex for measured responses."""
         if self._measured is not None:
             vectors = self.vectors(self._measured)
             return vectors.swapaxes(1, 2) @ vectors.conj() / len(self._measured)

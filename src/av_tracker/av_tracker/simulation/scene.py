@@ -92,7 +92,7 @@ class Robot(Section):
 
     def neck(self, time: float) -> Pose:
         """The head on the base."""
-        return Pose.from_rpy(np.radians([0, -at(self.tilt_deg, time), at(self.yaw_deg, time)]))
+        return Pose.from_rpy(np.radians([0, -float(at(self.tilt_deg, time)), float(at(self.yaw_deg, time))]))
 
     def head(self, time: float) -> Pose:
         return self.base(time) @ self.neck(time)

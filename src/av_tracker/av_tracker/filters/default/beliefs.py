@@ -33,7 +33,7 @@ class Sounding:
 
     def update(self, log_ratio: float, lips: float = 0.0) -> None:
         """Both are log likelihood ratios of sounding to silent. Lips can keep a turn going, not start one."""
-        # Speech has gaps between its onsets, so one quiet step says little; of a faint source, next to nothing.
+        # Speech has gaps between its onsets, so one quiet step says little, least of a faint source.
         doubt = clamp(self._clarity / _CLARITY_FOR_DOUBT, 0.4, 2.0)
         heard = clamp(0.5 * log_ratio - 0.75 * doubt, -doubt, 6.0)
         ratio = math.exp(heard + min(lips, lips * self.now))

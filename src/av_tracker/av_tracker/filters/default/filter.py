@@ -55,14 +55,14 @@ class TargetFilter:
                 target.sounding.update(-math.inf)
             target.mouth.update(target.sounding.now if sound else 0.5)
         self._roster.review(moment.time, ambiguity, self.settings.targets)
-        return before and self._estimate(before)
+        return self._estimate(before) if before else None
 
     def finish(self) -> Estimate | None:
         before, self._before = self._before, None
         for target in self._roster.targets:
             target.begin_step(-math.inf, None, None)
             target.sounding.before = target.sounding.now
-        return before and self._estimate(before)
+        return self._estimate(before) if before else None
 
     def _model_for(self, sound: SoundEvidence) -> BinModel:
         used = sound.microphones > 0

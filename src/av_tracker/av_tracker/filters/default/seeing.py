@@ -55,7 +55,7 @@ def sightings(sight: SightEvidence, camera: Pose, origin: Array, residual: float
 
 
 def coverage(sight: SightEvidence, camera: Pose, places: Array) -> tuple[float, float]:
-    """For a target's possible places (P, 3): the share that is in view, and the chance of finding a face there."""
+    """For a target's possible places (P, 3): the share in view, and the chance that its face was found."""
     pixels = sight.lens.pixels((places - camera.translation) @ camera.rotation)
     margin = _EDGE_MARGIN * sight.lens.fx
     in_view = sight.lens.contains(pixels, margin)

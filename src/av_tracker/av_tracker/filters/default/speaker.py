@@ -25,7 +25,7 @@ class HeadFinder:
         face = _find(sight, face_id)
         if face is None:
             return []
-        start = before and _find(before, face_id)
+        start = _find(before, face_id) if before else None
         if before is None or start is None:
             return [_head(sight.time, face, face, 0)]
         interval = max(sight.time - before.time, 1e-9)

@@ -130,7 +130,7 @@ class Target:
         return is_heard and (is_due or not (is_settled or time - self.seen_at < 0.25))
 
     def locate(self, hearing: Hearing, index: int, time: float, leap: tuple[Array, Array] | None) -> None:
-        """Weigh the particles as source `index`. `leap` is a sound that it may have moved to, and its spread."""
+        """Weigh the particles as source `index`. `leap` is where it may have moved, and the spread."""
         fits = []
         for cloud in self.clouds:
             cloud.predict(time, 0.1 if self.is_device else 1.0)
@@ -209,7 +209,7 @@ class Target:
 
 
 def _covariance(azimuth: float, elevation: float, around: float, up: float, away: float) -> Array:
-    """(3, 3) from the standard deviations, in metres, that azimuth, elevation and distance have on the horizon."""
+    """(3, 3) from the deviations of azimuth and elevation, each times the distance, and of the distance."""
     cos, sin, level, height = math.cos(azimuth), math.sin(azimuth), math.cos(elevation), math.sin(elevation)
     axes = np.array(
         [

@@ -55,7 +55,6 @@ def _misfit(target: Target, sighting: Sighting, ambiguity: Ambiguity) -> float:
     apart = min(float(ambiguity.apart(cloud.centre, sighting.direction)) for cloud in target.clouds)
     if target.kind.voice > 2:
         # A voice from behind a screen arrives by way of the ceiling.
-        apart = min(
-            apart, 0.5 * gate + abs(wrap(angles(target.cloud.centre)[0] - angles(sighting.direction)[0]))
-        )
+        azimuths, _ = angles(np.array([target.cloud.centre, sighting.direction]))
+        apart = min(apart, 0.5 * gate + abs(wrap(float(azimuths[0] - azimuths[1]))))
     return (0.5 * (target.id is None) + apart / gate) * (2 if target.is_device else 1)
