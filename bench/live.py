@@ -12,10 +12,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.setdefault("ROS_DOMAIN_ID", "87")
@@ -106,12 +107,12 @@ class Bench:
         node = Node("bench", Settings)
         self._topics = {name: Topic(node, *output, depth=100_000) for name, output in OUTPUTS.items()}
 
-    def lap(self) -> Figures:
+    def lap(self, condition: AbstractContextManager[None] | None = None) -> Figures:
         cpu, seconds = self._processes.cpu_s(), self._drivers.duration
-        self._player.play(1.0)
+        with condition or nullcontext():
+            self._player.play(1.0)
         costs = {name: (spent - cpu[name]) / seconds for name, spent in self._processes.cpu_s().items()}
-        time.sleep(1)
-        got = {name: topic.take_timed() for name, topic in self._topics.items()}
+        got = self._collect()
 
         estimates = [_from_zero(from_tracks(message)) for message, _ in got["tracker"]]
         needed = [self._drivers.sent(estimate.time + STEP_S / 2 + self._lag_s) for estimate in estimates]
@@ -149,6 +150,17 @@ class Bench:
             self._drivers.stopped = True
             playing.join()
         return figures
+
+    def _collect(self) -> dict[str, list[tuple[Any, float]]]:
+        """Each output's messages and their arrivals, until the nodes have worked off any backlog."""
+        got: dict[str, list[tuple[Any, float]]] = {name: [] for name in self._topics}
+        before = -1
+        while before < (count := sum(map(len, got.values()))):
+            before = count
+            time.sleep(1)
+            for name, topic in self._topics.items():
+                got[name] += topic.take_timed()
+        return got
 
     def _score(self, estimates: list[Estimate]) -> Figures:
         with tempfile.TemporaryDirectory() as out:
@@ -204,7 +216,11 @@ def _from_zero(estimate: Estimate) -> Estimate:
 
 
 def show(label: str, figures: Figures) -> None:
-    print(f"{label:10}", *(f"{name}={value:.3g}" for name, value in figures.items()), flush=True)
+    print(
+        f"{label:10}",
+        *(f"{name}={value:.{3 if value < 10 else 0}f}" for name, value in figures.items()),
+        flush=True,
+    )
 
 
 def main() -> None:
@@ -237,8 +253,7 @@ def main() -> None:
             drivers.loss = args.loss
             show("lossy", bench.lap())
             drivers.loss = 0
-            with processes.starved():
-                show("starved", bench.lap())
+            show("starved", bench.lap(processes.starved()))
             show("clean", bench.lap())
         if args.restarts:
             show("restarts", bench.restarts())

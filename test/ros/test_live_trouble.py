@@ -6,6 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
+from sensor_msgs.msg import Image
 
 from av_localization.inputs import Frame, HeadAngle, RobotSpeaking
 from av_localization.vision.lens import Lens
@@ -27,6 +28,8 @@ def assert_talker_is_seen_and_heard(robot):
 @pytest.mark.parametrize("drivers_first", [True, False], ids=["before_us", "after_us"])
 def test_drivers_of_either_reliability_may_start_at_any_time(graph, talk_folder, reliable, drivers_first):
     robot = Robot(graph, talk_folder, reliable=reliable, compressed=not reliable)
+    if not reliable:  # Plain pictures that best effort loses altogether, beside the compressed ones.
+        graph.publisher(Image, IMAGE_TOPIC, reliable=False)
     if drivers_first:
         robot.plug_in()
     robot.start("all_in_one")

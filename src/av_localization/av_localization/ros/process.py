@@ -17,6 +17,8 @@ from typing import Any
 from av_localization.errors import InputError
 from av_localization.ros.quick_repair import repair_quickly
 
+LAST_WORDS_S = 10
+
 
 def run(maker: str) -> int:
     """Run the node, or list of nodes, that `module:callable` makes. Returns the exit status.
@@ -80,6 +82,8 @@ def _host(maker: str, stop: threading.Event) -> None:
             # With a timeout, because a signal that a thread of DDS catches does not wake this one.
             while not stop.wait(0.5):
                 pass
+            # Destroying a node can spin for ever below rclpy. The alarm ends the process even then.
+            signal.alarm(LAST_WORDS_S)
             for executor in executors:
                 executor.wake()
         for finished in spins:

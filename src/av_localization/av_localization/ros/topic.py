@@ -158,14 +158,21 @@ class Topic:
         self._offer = offer
 
     def _best_offer(self) -> _Offer | None:
-        for name in self._names:
-            found = [p for p in self._node.get_publishers_info_by_topic(name) if p.topic_type in self._types]
-            if found:
-                offers = [publisher.qos_profile for publisher in found]
-                reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offers)
-                kept = any(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offers)
-                return _Offer(name, found[0].topic_type, reliable, kept and self._latched)
-        return None
+        """Best effort loses most large messages, so plain pictures sent that way are the last resort."""
+        last_resort = None
+        for offer in filter(None, map(self._offer_on, self._names)):
+            if offer.reliable or offer.type != "sensor_msgs/msg/Image":
+                return offer
+            last_resort = offer
+        return last_resort
+
+    def _offer_on(self, name: str) -> _Offer | None:
+        found = [p for p in self._node.get_publishers_info_by_topic(name) if p.topic_type in self._types]
+        if not found:
+            return None
+        reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in found)
+        kept = any(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in found)
+        return _Offer(name, found[0].topic_type, reliable, kept and self._latched)
 
     def _why_silent(self, seconds: float) -> str:
         offer = self._best_offer()
