@@ -20,7 +20,12 @@ USUAL = {
     "commands": cost.commands,
     "voices": voices.separation,
 }
-ON_REQUEST = {"random": accuracy.random_scenes, "endurance": endurance.hour, "words": voices.words}
+ON_REQUEST = {
+    "cues": accuracy.cues,
+    "random": accuracy.random_scenes,
+    "endurance": endurance.hour,
+    "words": voices.words,
+}
 
 
 def main() -> int:

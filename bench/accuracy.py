@@ -3,8 +3,12 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 
+from av_localization.rig import load_rig
+from av_localization.yaml_file import read_yaml
 from av_tracker.evaluation import Figures, evaluate
+from av_tracker.methods import METHODS_FOLDER
 from av_tracker.simulation.random_scenes import random_scene
 from bench.data import Data, Table
 from bench.measure import tracked
@@ -12,6 +16,13 @@ from bench.measure import tracked
 FIGURES = "total e1 e2 found ghost azimuth_deg ids_per_person persons_per_id head_px head_lost cpu".split()  # noqa: SIM905
 RANDOM_SEEDS = range(1000, 1020)
 """Keep these for measuring, and tune on others."""
+CUES: dict[str, dict[str, Any]] = {
+    "all cues": {},
+    "no lips": {"sight.lips": False},
+    "no voice detector": {"sound.voice_detector": False},
+    "no close look at sounds": {"sight.look_at_sounds": False},
+    "no test for the robot's own noise": {"targets.own_noise": False},
+}
 
 
 def reference(data: Data) -> Table:
@@ -39,8 +50,19 @@ def random_scenes(data: Data) -> Table:
     yield ["**worst**", *[""] * 4, *_cells(worst)]
 
 
-def _figures(data: Data, folder: Path) -> Figures:
-    runs = [tracked(data, folder, seed=seed) for seed in range(data.seeds)]
+def cues(data: Data) -> Table:
+    """What is lost when one cue is taken away, and by the low-power settings."""
+    folders = [f for f in data.some(data.folders("scenes")) if load_rig(f / "rig.yaml").camera.pose]
+    low_power = read_yaml(METHODS_FOLDER.parent / "low-power.yaml")["/**"]["ros__parameters"]
+    yield ["`total`", *(folder.name for folder in folders), "mean `ghost`", "mean `cpu`"]
+    for name, overrides in (CUES | {"low-power settings": low_power}).items():
+        results = [_figures(data, folder, **overrides) for folder in folders]
+        mean = _combined(results, fmean)
+        yield [name, *(figures["total"] for figures in results), mean["ghost"], mean["cpu"]]
+
+
+def _figures(data: Data, folder: Path, **overrides: Any) -> Figures:
+    runs = [tracked(data, folder, seed=seed, **overrides) for seed in range(data.seeds)]
     return _combined([evaluate(folder, out) | {"cpu": cost.ratio} for out, cost in runs], fmean)
 
 

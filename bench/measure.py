@@ -55,12 +55,12 @@ def duration_of(recording: Path) -> float:
 
 
 def tracked(
-    data: Data, recording: Path, method: str = "default", seed: int = 0, extras: Extras | None = None
+    data: Data, recording: Path, method: str = "default", extras: Extras | None = None, **overrides: object
 ) -> tuple[Path, Cost]:
     """The output folder of `avtrack track`, and its cost without start-up."""
     _warm_up(data, method)
     settings, out, rig = (
-        load_settings(method, None, {"seed": seed}),
+        load_settings(method, None, overrides),
         data.new_folder(),
         rig_for(data, recording),
     )

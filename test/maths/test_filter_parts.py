@@ -73,7 +73,7 @@ def test_no_face_counts_only_as_far_as_the_target_is_in_view():
 
 @pytest.mark.parametrize(
     ("resting", "sounding", "is_own"),
-    [(0.001, 0.005, True), (0.001, 0.001, False), (0.01, 0.01, False), (0.01, 0.025, True)],
+    [(0.001, 0.006, True), (0.001, 0.001, False), (0.01, 0.01, False), (0.01, 0.025, True)],
     ids=["a faint talker", "a still listener", "a listener with lively lips", "a talker with lively lips"],
 )
 def test_a_mouth_is_judged_against_its_own_rest(resting, sounding, is_own):

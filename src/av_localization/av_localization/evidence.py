@@ -4,6 +4,7 @@ Each class has a message of the same name and fields in `av_msgs`. A method fill
 reads and leaves the rest empty.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -91,3 +92,10 @@ class SightEvidence:
     """(columns,) Asoh's log likelihood ratio of human to non-human, evenly from left to right."""
     image: Array | None = None
     """The picture itself, for a filter that runs in the same process. It is never sent."""
+
+
+def face_places(faces: Sequence[Face], lens: Lens) -> Array:
+    """(N, 3) metres in the camera frame, as far away as the faces' widths say."""
+    rays = lens.rays(np.array([(face.u, face.v) for face in faces]).reshape(-1, 2))
+    depths = [lens.fx * FACE_WIDTH_M / face.width for face in faces]
+    return rays * (depths / rays[:, 0])[:, None]

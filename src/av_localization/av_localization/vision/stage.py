@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from av_localization.evidence import Face, SightEvidence, SoundEvidence, Window
-from av_localization.geometry import Array
+from av_localization.audio.bin_model import BinModel
+from av_localization.evidence import Face, SightEvidence, SoundEvidence, Window, face_places
+from av_localization.geometry import Array, normalised
 from av_localization.inputs import Frame
 from av_localization.rig import Rig
 from av_localization.settings import SensorSettings
@@ -17,10 +18,10 @@ from av_localization.vision.lips import LipReader
 
 MOST_FACES = 12
 _LIKELY_SCORE, _SURE_SCORE = 0.55, 0.85
-_CLEAR_VOTES = 3.5
+_CLEAR_VOTES = 4.0
 _HEARD_FOR_S = 0.45
 _USUAL_DISTANCE_M = 1.7
-_NEAR_SOUND = math.radians(12)
+_NEAR_SOUND = math.radians(13)
 _CONFIRM_EVERY_S = _LOOK_AGAIN_S = _NEW_FOR_S = 1.0
 _SILENT_LIPS_EVERY_S = 0.5
 
@@ -31,7 +32,9 @@ class FaceStage:
     def __init__(self, rig: Rig, settings: SensorSettings) -> None:
         self.settings = settings
         self._detector, self._lips = FaceDetector(settings), LipReader(settings)
-        self._array_in_camera = rig.camera.pose and rig.camera.pose.inverse() @ rig.array_pose
+        self._camera = rig.camera.pose and rig.array_pose.inverse() @ rig.camera.pose
+        """In the array frame."""
+        self._array = rig.array and BinModel(rig.array, np.ones(len(rig.array.channels), bool))
         self._ids = itertools.count(1)
         self._forget()
 
@@ -46,9 +49,7 @@ class FaceStage:
     def listen(self, sound: SoundEvidence) -> None:
         self._listened_at = sound.time
         self._sounds = [heard for heard in self._sounds if 0 < sound.time - heard[0] < _HEARD_FOR_S]
-        if self._array_in_camera:
-            places = self._array_in_camera.apply(_USUAL_DISTANCE_M * sound.peaks[sound.votes > _CLEAR_VOTES])
-            self._sounds += [(sound.time, place) for place in places]
+        self._sounds += [(sound.time, peak) for peak in sound.peaks[sound.votes > _CLEAR_VOTES]]
 
     def see(self, frame: Frame) -> SightEvidence | None:
         if frame.time < self._examined_at - 0.5:
@@ -67,7 +68,11 @@ class FaceStage:
         if window:
             self._search(frame, window, lost)
         self._faces = [face for face in self._faces if face.misses < 2 and not self._is_hidden(face)]
-        faces = tuple(self._with_lips(frame, face) for face in self._faces if not face.misses)
+        faces = tuple(
+            self._with_lips(frame, face, sounding)
+            for face, sounding in zip(self._faces, self._sounding(frame), strict=True)
+            if not face.misses
+        )
         # While a face awaits its second look, the search has not shown that there is none.
         searched = (window,) if window and len(faces) == len(self._faces) else ()
         return SightEvidence(frame.time, frame.lens, faces, searched, skipped)
@@ -102,9 +107,11 @@ class FaceStage:
         return windows[self._searches // 2 % len(windows)]
 
     def _unexplained_sound(self, frame: Frame, whole: Window) -> Window | None:
+        if not self._camera or not self.settings.sight.look_at_sounds:
+            return None
         self._looks = [look for look in self._looks if frame.time - look[0] < _LOOK_AGAIN_S]
         known = [window.u for _, window in self._looks] + [face.face.u for face in self._faces]
-        places = np.array([place for time, place in self._sounds if frame.time - time < 0.2]).reshape(-1, 3)
+        places = self._camera.inverse().apply(_USUAL_DISTANCE_M * self._heard_since(frame.time - 0.2))
         lens, size = frame.lens, 0.55 * whole.size
         for u, v in lens.pixels(places).tolist():
             is_in_view = -0.1 * size < u < lens.width + 0.1 * size and -size / 4 < v < lens.height + size / 4
@@ -125,23 +132,33 @@ class FaceStage:
                 self._faces.append(Followed(next(self._ids), found, frame.image, frame.time))
                 self._faces[-1].misses = int(found.score < _SURE_SCORE)
 
-    def _with_lips(self, frame: Frame, followed: Followed) -> Face:
+    def _with_lips(self, frame: Frame, followed: Followed, sounding: bool) -> Face:
         face = followed.face
         # A silent face is read while new, then in pairs of pictures, to learn how its lips move at rest.
         is_new = frame.time - followed.found_at < _NEW_FOR_S
         is_due = followed.lips_are_due or frame.time - followed.lips_read_at > _SILENT_LIPS_EVERY_S
-        if not self.settings.sight.lips or not (is_due or is_new or self._may_be_sounding(frame, face)):
+        if not self.settings.sight.lips or not (is_due or is_new or sounding):
             return face
         followed.lips_are_due = is_due and not followed.lips_are_due
         followed.lips_read_at = frame.time
         return replace(face, mouth=self._lips.read(frame.image, face))
 
-    def _may_be_sounding(self, frame: Frame, face: Face) -> bool:
-        if not self._array_in_camera or frame.time - self._listened_at > _HEARD_FOR_S:
-            return True
-        leftward = frame.lens.rays(np.array([[face.u, face.v]]))[0, 1]
-        # A straight array cannot tell behind from ahead, so only the sideways part is compared.
-        return any(abs(place[1] / math.hypot(*place) - leftward) < _NEAR_SOUND for _, place in self._sounds)
+    def _sounding(self, frame: Frame) -> list[bool]:
+        """For each face, whether sound has lately come from there, or may have."""
+        if (
+            not self._faces
+            or not self._camera
+            or not self._array
+            or frame.time - self._listened_at > _HEARD_FOR_S
+        ):
+            return [True] * len(self._faces)
+        places = self._camera.apply(face_places([face.face for face in self._faces], frame.lens))
+        apart = self._array.apart(normalised(places)[:, None], self._heard_since(-math.inf))
+        return (apart < _NEAR_SOUND).any(axis=1).tolist()
+
+    def _heard_since(self, time: float) -> Array:
+        """(N, 3) directions in the array frame."""
+        return np.array([direction for then, direction in self._sounds if then > time]).reshape(-1, 3)
 
 
 def _check(followed: Followed, whole: Window, time: float) -> Window:

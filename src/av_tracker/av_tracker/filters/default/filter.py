@@ -49,6 +49,8 @@ class TargetFilter:
 
         watch(self._roster, ambiguity, moment, math.radians(self._rig.camera.residual_deg))
         if sound and model:
+            if self.settings.targets.own_noise:
+                self._own_noise.follow(moment.time, moment.array_pose)
             listen(self._roster, self._own_noise, model, ambiguity, moment.array_pose, sound)
         for target in self._roster.targets:
             if not sound:

@@ -26,7 +26,6 @@ def listen(
     pose: Pose,
     sound: SoundEvidence,
 ) -> None:
-    own_noise.follow(sound.time, pose)
     noises = list(pose.rotate(own_noise.directions))
     goals = _follow_peaks(roster, noises, ambiguity, pose, sound)
     targets = roster.targets

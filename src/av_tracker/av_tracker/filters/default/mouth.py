@@ -11,10 +11,7 @@ from av_tracker.filters.default.beliefs import clamp
 
 _TRUST = 1.5
 """The log odds for a face whose lips have said nothing."""
-_PICTURE_S, _LONGEST_GAP_S = 1 / 15, 0.21
-_LEAST_TALKING = 0.0045
-"""The mean change of a faint talker's opening in `_PICTURE_S`, in face widths."""
-_TALKING_TO_RESTING = 2.1
+_PICTURE_S, _LONGEST_GAP_S = 1 / 15, 0.25
 
 
 class Mouth:
@@ -26,13 +23,16 @@ class Mouth:
         """The change and the opening in each picture of this step."""
         self._resting_change = self._resting_opening = math.nan
         self._rests = 0
+        self._speech_change = 0.0
+        """What speech adds to the mean change of the opening in `_PICTURE_S`, in face widths."""
 
     def read(self, time: float, face: Face) -> None:
         if math.isnan(face.mouth):
             return
+        # The landmarks of a small face jitter, and follow its lips only in part.
+        self._speech_change = clamp(0.0001 * face.width, 0.0028, 0.008)
         if math.isnan(self._resting_change):
-            # The landmarks of a small face jitter.
-            self._resting_change = 0.001 + 0.025 / face.width
+            self._resting_change = 0.0012 + 0.035 / face.width
         if 0 < time - self.read_at < _LONGEST_GAP_S:
             change = abs(face.mouth - self._opening) * math.sqrt(_PICTURE_S / max(time - self.read_at, 0.03))
             self._readings.append((change, face.mouth))
@@ -44,7 +44,7 @@ class Mouth:
         if not self._readings:
             return 0.0
         resting = max(self._resting_change, 0.0012)
-        talking = max(_TALKING_TO_RESTING * resting, _LEAST_TALKING)
+        talking = resting + self._speech_change
         total = 0.0
         for change, opening in self._readings:
             total += min(math.log(resting / talking) + change * (1 / resting - 1 / talking), 2.5)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from av_localization.evidence import FACE_WIDTH_M, Face, SightEvidence
+from av_localization.evidence import Face, SightEvidence, face_places
 from av_localization.geometry import Array, Pose
 
 SIZE_DOUBT = 0.12
@@ -40,10 +40,10 @@ def sightings(sight: SightEvidence, camera: Pose, origin: Array, residual: float
     """`origin` is the array's centre, and `residual` the angle by which the rig may be off."""
     if not sight.faces:
         return []
-    rays = sight.lens.rays(np.array([(face.u, face.v) for face in sight.faces]))
     found = []
-    for face, ray in zip(sight.faces, rays, strict=True):
-        from_camera = camera.rotation @ ray * (sight.lens.fx * FACE_WIDTH_M / face.width / ray[0])
+    for face, from_camera in zip(
+        sight.faces, camera.rotate(face_places(sight.faces, sight.lens)), strict=True
+    ):
         place = camera.translation + from_camera - origin
         distance = math.sqrt(place @ place)
         direction = place / distance

@@ -9,6 +9,7 @@ class TargetSettings(Section):
     patience_s: float = setting(
         20.0, "How long a target that is neither heard nor seen stays", "s", live=True, gt=0, le=3600
     )
+    own_noise: bool = setting(True, "Set aside sounds that turn with the head")
     masks_deg: tuple[float, ...] = setting(
         (), "Azimuths, in the tracking frame, of screens and loudspeakers: never human", "deg", live=True
     )

@@ -6,6 +6,7 @@ import numpy as np
 
 from av_localization.geometry import angles, wrap
 from av_tracker.filters.default.ambiguity import Ambiguity
+from av_tracker.filters.default.beliefs import clamp
 from av_tracker.filters.default.roster import Roster
 from av_tracker.filters.default.seeing import Sighting, coverage, sightings
 from av_tracker.filters.default.target import Target
@@ -50,11 +51,12 @@ def _misfit(target: Target, sighting: Sighting, ambiguity: Ambiguity) -> float:
     """Up to 1 for a face that may be this target's."""
     gate = _GATE + 2 * math.hypot(sighting.spread, *sighting.parallax)
     if target.kind.has_face:
-        gate += (math.radians(3) + target.cloud.speed) * min(max(sighting.time - target.active_at, 0), 2)
-        return math.dist(target.cloud.centre, sighting.direction) / gate
-    apart = min(float(ambiguity.apart(cloud.centre, sighting.direction)) for cloud in target.clouds)
+        gate += (math.radians(3) + target.cloud.speed) * clamp(sighting.time - target.active_at, 0, 2)
+        apart = math.dist(target.cloud.centre, sighting.direction)
+    else:
+        apart = min(float(ambiguity.apart(cloud.centre, sighting.direction)) for cloud in target.clouds)
     if target.kind.voice > 2:
         # A voice from behind a screen arrives by way of the ceiling.
         azimuths, _ = angles(np.array([target.cloud.centre, sighting.direction]))
-        apart = min(apart, 0.5 * gate + abs(wrap(float(azimuths[0] - azimuths[1]))))
+        apart = min(apart, 0.3 * gate + abs(wrap(float(azimuths[0] - azimuths[1]))))
     return (0.5 * (target.id is None) + apart / gate) * (2 if target.is_device else 1)
