@@ -7,7 +7,7 @@ import numpy as np
 
 from av_localization.audio.bin_model import BinModel
 from av_localization.evidence import SightEvidence
-from av_localization.geometry import Array, normalised
+from av_localization.geometry import Array, angles, normalised, wrap
 from av_localization.rig import Rig
 from av_tracker.calibration.cues import face_points, voice_strengths
 from av_tracker.filters.interface import Moment
@@ -23,6 +23,7 @@ _RARELY = 0.1
 _READINGS, _READING_EVERY_S = 240, 0.25
 _SPEECH_S, _PAUSE_S = 0.15, 0.35
 """A reading this soon after a voice is of speech, and one this late is of a pause."""
+_SECTORS = np.radians(np.arange(0, 360, 30))
 _SIGNIFICANT, _LEAST_OPENING = 3.0, 0.002
 """By how many standard errors, and face widths, a talking mouth is wider open than in the pauses."""
 
@@ -34,9 +35,9 @@ class Agreement:
         self._model = rig.array and BinModel(rig.array, np.ones(len(rig.array.channels), bool))
         self._near = NEAR + math.radians(rig.camera.residual_deg)
         self._agreed: deque[bool] = deque(maxlen=_VOICED_STEPS)
-        self._mouths: dict[int, deque[tuple[float, bool, float]]] = {}
-        """For each face in view: when it was read, whether a voice sounded, and the mouth's opening."""
-        self._voiced_at = -math.inf
+        self._mouths: dict[int, deque[tuple[float, float, float]]] = {}
+        """For each face in view: when it was read, the voice's azimuth or NaN, and the mouth's opening."""
+        self._voiced_at, self._azimuth = -math.inf, math.nan
 
     @property
     def faults(self) -> list[str]:
@@ -50,6 +51,7 @@ class Agreement:
         voices = sound.peaks[voice_strengths(sound) > 0.5]
         if len(voices):
             self._voiced_at = moment.time
+            self._azimuth = float(angles(moment.array_pose.rotate(voices[0]))[0])
         for view in moment.views:
             self._read_lips(view.sight, moment.time - self._voiced_at)
         if len(voices) and moment.views and len(faces := _faces(moment)):
@@ -65,18 +67,20 @@ class Agreement:
             readings = self._mouths[face.id]
             due = not readings or sight.time - readings[-1][0] > _READING_EVERY_S
             if due and not math.isnan(face.mouth) and not _SPEECH_S < silence < _PAUSE_S:
-                readings.append((sight.time, silence <= _SPEECH_S, face.mouth))
+                readings.append((sight.time, self._azimuth if silence <= _SPEECH_S else math.nan, face.mouth))
 
 
-def _keeps_time(readings: deque[tuple[float, bool, float]]) -> bool:
-    """A rank-sum test of the mouth's opening in speech against that in pauses."""
-    _, voiced, openings = np.reshape(readings, (-1, 3)).T
-    speech, pauses = openings[voiced == 1], openings[voiced == 0]
-    pairs = len(speech) * len(pauses)
-    if not pairs or speech.mean() - pauses.mean() < _LEAST_OPENING:
-        return False
-    excess = np.sum(speech[:, None] > pauses) - pairs / 2
-    return bool(excess > _SIGNIFICANT * math.sqrt(pairs * (len(openings) + 1) / 12))
+def _keeps_time(readings: deque[tuple[float, float, float]]) -> bool:
+    """Whether, for any sector of azimuth, the mouth is wider open while a voice is there: a rank-sum test."""
+    _, azimuths, openings = np.reshape(readings, (-1, 3)).T
+    for there in np.abs(wrap(np.nan_to_num(azimuths) - _SECTORS[:, None])) < _SECTORS[1]:
+        speech = there & np.isfinite(azimuths)
+        pairs = speech.sum() * (~speech).sum()
+        if pairs and openings[speech].mean() - openings[~speech].mean() > _LEAST_OPENING:
+            excess = np.sum(openings[speech, None] > openings[~speech]) - pairs / 2
+            if excess > _SIGNIFICANT * math.sqrt(pairs * (len(openings) + 1) / 12):
+                return True
+    return False
 
 
 def _faces(moment: Moment) -> Array:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import logging
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from av_localization.geometry import Array, Pose, angles, wrap
 from av_localization.rig import Rig
 from av_tracker.estimates import YES, Estimate, Track
 from av_tracker.filters.asoh_likelihood import audio_log_likelihood
+from av_tracker.filters.direction_ids import DirectionIds
 from av_tracker.filters.interface import Moment, View
 from av_tracker.filters.particles import normalise, resample
 from av_tracker.paper_settings import AsohSettings
@@ -24,8 +25,8 @@ DISTANCE_M = 1.5
 """Where a target is taken to be, for the parallax between array and camera."""
 HOLD_S = 0.55
 """How long a picture stands in for those that were not looked at."""
-REMEMBER_S = 10.0
-"""How long a direction keeps its track id after the target has gone."""
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ class JointFilter:
         nobody = np.zeros(shape, bool)
         self._states = States(nobody, np.zeros(shape, int), nobody, nobody)
         self._ratios, self._looked = np.zeros(DIRECTIONS), -np.inf
-        self._names = _Names()
+        self._ids = DirectionIds(APART * DIRECTION_STEP)
         self._speaker: int | None = None
         self.posterior = np.zeros((4, DIRECTIONS))
         """The latest `posterior_maps`."""
@@ -112,6 +113,8 @@ class JointFilter:
         else:
             states = States(states.taken, states.theta, np.zeros_like(states.taken), states.human)
         if moment.views:
+            if moment.views[-1].camera_pose is None and self._looked == -np.inf:
+                _log.warning("The camera has no pose, so humans cannot be told. Run `avtrack calibrate`.")
             self._ratios = video_log_ratios(moment.views[-1], moment.array_pose)
             self._looked = moment.time
         elif moment.time - self._looked > HOLD_S:
@@ -165,29 +168,10 @@ class JointFilter:
                 mean = maps[0, near] @ offsets / exists
                 spread = np.sqrt(maps[0, near] @ (offsets - mean) ** 2 / exists + 1 / 12)
                 azimuth = wrap(float(peak + mean) * DIRECTION_STEP)
-                name = self._names.at(azimuth, time)
+                name = self._ids.at(azimuth, time)
                 std, seen = float(spread) * DIRECTION_STEP, bool(self._ratios[peak])
                 tracks.append(
                     Track(name, azimuth, 0.0, exists, sounding, human / exists, speech, std, seen=seen)
                 )
             maps[:, near] = 0
         return tuple(tracks)
-
-
-class _Names:
-    """The paper's targets have no identity. A track takes the id that was last used near its direction."""
-
-    def __init__(self) -> None:
-        self._last: dict[int, tuple[float, float]] = {}
-        self._unused = count(1)
-
-    def at(self, azimuth: float, time: float) -> int:
-        self._last = {name: last for name, last in self._last.items() if time - last[1] <= REMEMBER_S}
-        near = [
-            name
-            for name, (there, then) in self._last.items()
-            if then < time and abs(wrap(azimuth - there)) <= APART * DIRECTION_STEP
-        ]
-        name = min(near) if near else next(self._unused)
-        self._last[name] = azimuth, time
-        return name

@@ -10,10 +10,11 @@ import numpy as np
 
 from av_localization.audio.block import STEP_S
 from av_localization.errors import InputError
-from av_localization.geometry import Array, Pose, angle_between, angles, lengths, normalised
+from av_localization.geometry import Array, Pose, angles, lengths
 from av_localization.rig import Rig
 from av_localization.vision.gatica_perez import ASPECT, edge_log_likelihood, nearest_edges, normal_lines
 from av_tracker.estimates import Estimate, Head, Track
+from av_tracker.filters.direction_ids import DirectionIds
 from av_tracker.filters.gatica_perez_sound import (
     ImportanceFunction,
     NearestNeighbourMap,
@@ -36,6 +37,7 @@ PAUSE_S = 0.25
 FORGET_S = 15.0
 """After a silence this long nobody is followed."""
 NEW_SPEAKER = np.radians(20)
+"""A sound this far from every remembered talker gets a new id."""
 
 
 def autoregression(heads: Array, velocities: Array, frames: float, momentum: float) -> Array:
@@ -141,7 +143,7 @@ class ImportanceFilter:
         self._particles: HeadParticles | None = None
         self._picture_time = self._heard_time = -np.inf
         self._direction = np.zeros(3)
-        self._id = 0
+        self._ids = DirectionIds(NEW_SPEAKER)
 
     def step(self, moment: Moment) -> Estimate:
         if (sound := moment.sound) and len(sound.position) and not moment.robot_speaking:
@@ -153,7 +155,7 @@ class ImportanceFilter:
                     sound.position_score,
                 )
             )
-            self._turn_to(moment.array_pose.rotate(sound.position[sound.position_score.argmax()]))
+            self._direction = moment.array_pose.rotate(sound.position[sound.position_score.argmax()])
             self._heard_time = moment.time
         silence = moment.time - self._heard_time
         if silence > FORGET_S:
@@ -162,16 +164,13 @@ class ImportanceFilter:
         heads = tuple(filter(None, (self._see(view, moment.array_pose) for view in moment.views)))
         speech = float(silence < PAUSE_S)
         azimuth, elevation = map(float, angles(self._direction))
-        track = Track(self._id, azimuth, elevation, 1.0, speech, 1.0, speech, seen=bool(heads))
-        return Estimate(moment.time, moment.array_pose, moment.camera_pose, (track,), self._id, heads)
+        track = Track(
+            self._ids.at(azimuth, moment.time), azimuth, elevation, 1.0, speech, 1.0, speech, seen=bool(heads)
+        )
+        return Estimate(moment.time, moment.array_pose, moment.camera_pose, (track,), track.id, heads)
 
     def finish(self) -> None:
         """Nothing is owed: this filter does not look ahead."""
-
-    def _turn_to(self, position: Array) -> None:
-        direction = normalised(position)
-        self._id += bool(angle_between(direction, self._direction) > NEW_SPEAKER)
-        self._direction = direction
 
     def _see(self, view: View, array_pose: Pose) -> Head | None:
         sight = view.sight
