@@ -26,7 +26,7 @@ DRAIN_S = 2.0
 def common_arguments(use_sim_time: bool, rviz: bool = False) -> list[DeclareLaunchArgument]:
     methods = sorted(path.stem for path in METHODS.glob("*.yaml"))
     return [
-        argument("rig", "", "The rig file"),
+        argument("rig", "", "A rig file, or the name of a preset"),
         DeclareLaunchArgument("method", default_value="default", description="The method", choices=methods),
         argument("params_file", "", "A parameter file, applied on top of the method"),
         argument("namespace", "", "The namespace of all nodes and topics"),
@@ -50,7 +50,7 @@ class Graph:
         self.files = [METHODS / f"{self.text('method')}.yaml"]
         if file := self.path("params_file"):
             self.files.append(file)
-        self.rig = self.path("rig")
+        self.rig: str | Path = self.text("rig")
 
     def text(self, name: str) -> str:
         return LaunchConfiguration(name).perform(self._context)
@@ -88,7 +88,7 @@ class Graph:
 
     def player(self, recording: Path, rate: str, loop: bool, listeners: Sequence[str] = ()) -> Node:
         """Starts when the nodes are ready. Its end is the end of the launch, unless RViz is open."""
-        arguments = [str(recording), "--rig", str(self.rig), "--rate", rate, "--method", self.text("method")]
+        arguments = [str(recording), "--rig", str(Path(self.rig).expanduser()), "--rate", rate]
         arguments += ["--params-file", str(self.files[-1]), *(["--loop"] if loop else [])]
         arguments += ["--wait-for", "sound", "vision", "tracker", *listeners]
 
