@@ -61,6 +61,7 @@ class Drivers:
     def __init__(self, recording: Recording) -> None:
         self._recording, self._rng = recording, np.random.default_rng(0)
         self.rig, self.duration, self.epoch = recording.rig, recording.duration, recording.epoch
+        self.sources = recording.sources
         self.loss, self.stopped = 0.0, False
         self._sent: list[tuple[float, float]] = []
 
@@ -117,7 +118,7 @@ class Bench:
         estimates = [_from_zero(from_tracks(message)) for message, _ in got["tracker"]]
         needed = [self._drivers.sent(estimate.time + STEP_S / 2 + self._lag_s) for estimate in estimates]
         late = np.subtract([arrival for _, arrival in got["tracker"]], needed)
-        figures = self._score(estimates) | {
+        figures: dict[str, Any] = self._score(estimates) | {
             "cpu_ratio": sum(costs.values()) / baseline_cost(),
             **{f"{name}_cpu": cost for name, cost in costs.items()},
             "memory_mb": self._processes.memory_mb(),

@@ -30,7 +30,7 @@ def audio_topics(node: Node, wake: Wake = None) -> tuple[Topic, Topic]:
     """The format and the sound."""
     names = AUDIO_TOPICS[:1] if node.is_remapped(AUDIO_TOPICS[0]) else AUDIO_TOPICS
     infos = dict.fromkeys(_beside(node, name, "audio/audio_info") for name in names)
-    info = Topic(node, list(infos), audio.INFO_TYPE, 1, latched=True)
+    info = Topic(node, list(infos), audio.INFO_TYPE, 1, latched=True, wake=wake)
     return info, Topic(node, names, audio.STAMPED_TYPES + audio.UNSTAMPED_TYPES, AUDIO_DEPTH, wake=wake)
 
 
