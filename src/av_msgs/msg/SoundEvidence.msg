@@ -9,7 +9,6 @@ Array onsets            # (bins, R) the factor by which the power rose; negative
 Array peaks             # (N, 3) unit vectors that most snapshots agree on, strongest first
 Array votes             # (N,) snapshots for each peak beyond chance
 Array voice             # (N,) probability of speech in a beam at each peak; NaN where nobody listened
-Array share             # (N,) share of the sound's power in that beam, 0..1
 Array covariance        # (bins, M, M, real and imaginary) Asoh's C, in full scale squared
 Array position          # (N, 3) m, Gatica-Perez's sound positions
 Array position_offset   # (N,) s from the stamp to the audio frame of each position

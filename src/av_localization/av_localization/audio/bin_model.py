@@ -64,7 +64,7 @@ class BinModel:
 
     def likelihood_ratio(self, match: Array) -> Array:
         """Of a direct path against diffuse sound alone. Under diffuse sound its mean is 1."""
-        return (1 - _DIRECT_SHARE) * np.exp(-self.count * np.log(1 - _DIRECT_SHARE * match))
+        return (1 - _DIRECT_SHARE) * (1 - _DIRECT_SHARE * match) ** -float(self.count)
 
     def apart(self, a: Array, b: Array) -> Array:
         """How different two directions sound: their angle at best, and 0 for mirror images."""

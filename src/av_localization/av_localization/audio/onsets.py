@@ -1,5 +1,7 @@
 """Picks the time-frequency bins in which the direct path is likely to lead."""
 
+from functools import cache
+
 import numpy as np
 
 from av_localization.audio.bin_model import HOP, powers
@@ -7,10 +9,20 @@ from av_localization.audio.block import RATE
 from av_localization.geometry import Array
 
 _MEMORY_S = 0.03
-_LEAST_RISE = 1.6
+_LEAST_RISE = 1.8
 _STEADY_MATCH = 0.8
 _SURE_RISE = 15.0
 _STEADY_LEARNING = 0.35
+
+
+@cache
+def _running_mean(frames: int) -> Array:
+    """Takes the mean so far and then each frame's power, to the mean before each frame and after the last."""
+    kept = np.exp(-HOP / RATE / _MEMORY_S)
+    steps = np.arange(frames + 1)
+    weights = np.triu(kept ** (steps - steps[:, None]))
+    weights[1:] *= 1 - kept
+    return weights.astype(np.float32)
 
 
 class OnsetPicker:
@@ -20,7 +32,7 @@ class OnsetPicker:
         # A few microphones say less in each snapshot, and cost less.
         self._keep = 2 if microphones <= 5 else 1
         self._rows = np.arange(bins)[:, None]
-        self._recent = np.zeros(bins, np.float32)
+        self._recent: Array | None = None
         self._usual = np.zeros((bins, microphones, 1), np.complex64)
 
     def pick(self, whitened: Array) -> tuple[Array, Array]:
@@ -30,8 +42,9 @@ class OnsetPicker:
         rise = self._rise(power)
         along = unit @ self._usual.conj()
         # One step of the power iteration: the usual snapshot drifts to the frames' principal direction.
-        pull = unit.swapaxes(1, 2) @ along.conj() * np.float32(_STEADY_LEARNING / power.shape[1])
-        usual = (1 - _STEADY_LEARNING) * self._usual + pull + 1e-3 * unit[:, -1, :, None]
+        # It gets a nudge, so that it can start from nothing.
+        pull = unit.swapaxes(1, 2) @ (along.conj() * (_STEADY_LEARNING / power.shape[1]) + 1e-4)
+        usual = (1 - _STEADY_LEARNING) * self._usual + pull
         self._usual = usual / np.sqrt(powers(usual[..., 0]) + np.float32(1e-20))[:, None, None]
 
         best = self._rows, rise.argsort(axis=1)[:, -self._keep :]
@@ -41,11 +54,7 @@ class OnsetPicker:
 
     def _rise(self, power: Array) -> Array:
         """Each frame's power over the mean of those just before it."""
-        kept = float(np.exp(-HOP / RATE / _MEMORY_S))
-        recent = self._recent if self._recent.any() else power[:, 0]
-        before = np.empty_like(power)
-        for frame in range(power.shape[1]):
-            before[:, frame] = recent
-            recent = kept * recent + (1 - kept) * power[:, frame]
-        self._recent = recent
+        recent = power[:, :1] if self._recent is None else self._recent
+        means = np.concatenate([recent, power], axis=1) @ _running_mean(power.shape[1])
+        before, self._recent = means[:, :-1], means[:, -1:]
         return power / np.maximum(before, 1e-6 * power)

@@ -56,11 +56,14 @@ class Search:
         `snapshots` is (bins, R, M) and `weights` (bins, R), in single precision. A snapshot that has voted
         for one peak does not vote for the next, so side lobes make no peaks.
         """
-        grouped = snapshots.reshape(len(self._table), -1, snapshots.shape[-1])
-        votes = np.abs(grouped @ self._table).reshape(weights.size, -1)
+        # Of the snapshots that share steering vectors, the lighter half would add little.
+        order = weights.reshape(len(self._table), -1).argsort()
+        voters = order[:, order.shape[1] // 2 :] + np.arange(0, order.size, order.shape[1])[:, None]
+        grouped = snapshots.reshape(order.size, -1).take(voters, axis=0)
+        votes = np.abs(grouped @ self._table).reshape(voters.size, -1)
         votes.clip(self._floor, self._full, out=votes)
         span = self._full - self._floor
-        weights = weights.ravel() / span
+        weights = weights.take(voters.ravel()) / span
 
         tallies = np.empty((PEAKS, len(self.directions)), np.float32)
         for tally in tallies:
@@ -69,5 +72,5 @@ class Search:
             weights = weights * np.square((self._full - votes[:, tally.argmax()]) / span)
         # What the snapshots give to every direction alike says nothing.
         tallies -= (tallies @ self._evenly)[:, None]
-        spectrum = (tallies[0] * (2 / weights.size)).clip(0, 1)[self._shown]
+        spectrum = (tallies[0] * (1.5 / weights.size)).clip(0, 1)[self._shown]
         return spectrum, self.directions[tallies.argmax(axis=1)], tallies.max(axis=1)

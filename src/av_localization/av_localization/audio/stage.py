@@ -7,14 +7,14 @@ from av_localization.audio.block import Block
 from av_localization.audio.onsets import OnsetPicker
 from av_localization.audio.search import Search
 from av_localization.audio.stft import Stft
-from av_localization.audio.voice import BEAMS, VoiceDetector, VoiceListener
+from av_localization.audio.voice import VoiceDetector, VoiceListener
 from av_localization.evidence import SoundEvidence
 from av_localization.geometry import Array
 from av_localization.rig import Rig
 from av_localization.settings import SensorSettings
 
 _STEADY_WEIGHT = 0.4
-_VOTES_TO_LISTEN = 3.0
+_VOTES_TO_LISTEN = 2.5
 
 
 class OnsetStage:
@@ -57,10 +57,10 @@ class OnsetStage:
         )
         spectrum, peaks, votes = self._search.run(snapshots, weights)
 
-        voice, share = np.full((2, len(peaks)), np.nan, np.float32)
-        beams = int((votes[:BEAMS] > _VOTES_TO_LISTEN).sum())
-        if self._listener and beams:
-            voice[:beams], share[:beams] = self._listener.listen(values, whitened, peaks[:beams])
+        voice = np.full(len(peaks), np.nan, np.float32)
+        clear = np.count_nonzero(votes > _VOTES_TO_LISTEN)
+        if self._listener and clear:
+            voice[:clear] = self._listener.listen(values, whitened, peaks[:clear], votes[:clear])
         return SoundEvidence(
             block.time,
             spectrum,
@@ -70,5 +70,4 @@ class OnsetStage:
             peaks=peaks.astype(np.float32),
             votes=votes,
             voice=voice,
-            share=share,
         )

@@ -1,5 +1,7 @@
 """Listens for a voice in the strongest directions, with Silero's detector on a beam."""
 
+import itertools
+
 import numpy as np
 import onnxruntime
 import scipy.fft
@@ -8,10 +10,13 @@ from av_localization.audio.bin_model import BAND, HOP, WINDOW, BinModel, powers
 from av_localization.geometry import Array
 from av_localization.models import VOICE, model_bytes
 
-BEAMS = 2
 _FRAME, _CONTEXT = 512, 64
 """The detector takes frames of this many samples, each after the end of the one before."""
 _SAME_SOURCE = np.radians(20)
+_MOST_BEAMS = 6
+_NEW_BLOCKS = 8
+_BOREDOM = 0.5
+"""How much each block that a source has been listened to lowers its claim on the next."""
 _LEVEL = 0.18
 
 
@@ -32,6 +37,8 @@ class Beam:
 
     def __init__(self, direction: Array) -> None:
         self.direction = direction
+        self.blocks = 0.0
+        """How long it has been listened to lately."""
         self._state = [np.zeros((1, 1, 128), np.float32)] * 2
         self._samples = np.zeros(_CONTEXT, np.float32)
         self._overlap = np.zeros(WINDOW - HOP, np.float32)
@@ -39,6 +46,7 @@ class Beam:
 
     def listen(self, frames: Array, detector: VoiceDetector) -> float:
         """The probability of speech in windowed frames (n, WINDOW) that follow the last ones."""
+        self.blocks += 1
         frames[1:, : WINDOW - HOP] += frames[:-1, HOP:]
         frames[0, : WINDOW - HOP] += self._overlap
         self._overlap = frames[-1, HOP:]
@@ -56,36 +64,52 @@ class Beam:
 
 
 class VoiceListener:
+    """The detector is the dearest part of the sound stage, so it mostly hears one source in a block."""
+
     def __init__(self, model: BinModel, window: Array, detector: VoiceDetector) -> None:
         self._model, self._detector = model, detector
         self._beams: list[Beam] = []
         overlap = window**2 + np.pad(window[HOP:] ** 2, (0, HOP)) + np.pad(window[:-HOP] ** 2, (HOP, 0))
         self._synthesis = window / overlap
 
-    def listen(self, spectra: Array, whitened: Array, directions: Array) -> tuple[Array, Array]:
-        """For each of (B, 3), the probability of speech and the share of the sound that comes from there.
+    def listen(self, spectra: Array, whitened: Array, peaks: Array, votes: Array) -> Array:
+        """The probability of speech at each of the peaks (N, 3), or NaN where it did not listen.
 
         `spectra` is (M, frames, all bins), and `whitened` (bins, frames, M) the same within the band.
         """
-        signatures = self._model.signatures(directions)
-        norms = powers(signatures)[:, None]
-        beams = whitened @ signatures.conj().swapaxes(1, 2) / norms
-        match = np.abs(beams) ** 2 * norms / (powers(whitened)[..., None] + np.float32(1e-30))
-        # Below the band no direction can be told, but the voice's pitch is there.
-        full = np.zeros((len(directions), *spectra.shape[1:]), np.complex64)
-        full[..., : BAND.start] = spectra[self._model.used.argmax(), :, : BAND.start] * 0.5
-        full[..., BAND] = (beams * match).T
-        frames = scipy.fft.irfft(full) * self._synthesis
-        speech = [
-            self._beam(d).listen(sound, self._detector) for d, sound in zip(directions, frames, strict=True)
-        ]
-        level = powers(whitened)
-        return np.array(speech), np.einsum("bf,bfk->k", level, match) / (level.sum() + 1e-30)
+        speech = np.full(len(peaks), np.nan)
+        for index, beam in self._choose(peaks, votes).items():
+            speech[index] = beam.listen(self._frames(spectra, whitened, beam.direction), self._detector)
+        return speech
 
-    def _beam(self, direction: Array) -> Beam:
-        """The beam that was on this source before, or a new one. The least recently used is dropped."""
-        known = (beam for beam in self._beams if self._model.apart(beam.direction, direction) < _SAME_SOURCE)
-        beam = next(known, None) or Beam(direction)
-        beam.direction = direction
-        self._beams = [beam, *(other for other in self._beams if other is not beam)][:6]
-        return beam
+    def _frames(self, spectra: Array, whitened: Array, direction: Array) -> Array:
+        signature = self._model.signatures(direction[None])
+        norm = powers(signature)
+        sound = (whitened @ signature.conj().swapaxes(1, 2))[..., 0] / norm
+        # Bins that belong to other sources are turned down, or their voices would be this one's.
+        match = np.abs(sound) ** 2 * norm / (powers(whitened) + np.float32(1e-30))
+        full = np.zeros(spectra.shape[1:], np.complex64)
+        full[:, BAND] = (sound * match).T
+        # Below the band no direction can be told, but the voice's pitch is there.
+        full[:, : BAND.start] = spectra[self._model.used.argmax(), :, : BAND.start] * 0.5
+        return scipy.fft.irfft(full) * self._synthesis
+
+    def _choose(self, peaks: Array, votes: Array) -> dict[int, Beam]:
+        """The peak that is strong and little known, and the next one if that is new; each with its beam."""
+        known = np.array([beam.direction for beam in self._beams]).reshape(-1, 3)
+        near = (self._model.apart(peaks[:, None], known) < _SAME_SOURCE).tolist()
+        beams = [
+            next(itertools.compress(self._beams, row), None) or Beam(peak)
+            for peak, row in zip(peaks, near, strict=True)
+        ]
+        first, *others = np.argsort(-votes / [1 + _BOREDOM * beam.blocks for beam in beams]).tolist()
+        chosen = {first: beams[first]}
+        chosen |= {
+            k: beams[k] for k in others[:1] if beams[k].blocks < _NEW_BLOCKS and beams[k] is not beams[first]
+        }
+        for index, beam in chosen.items():
+            beam.direction = peaks[index]
+        self._beams = list(dict.fromkeys([*chosen.values(), *self._beams]))[:_MOST_BEAMS]
+        for beam in self._beams:
+            beam.blocks *= 0.98
+        return chosen

@@ -61,8 +61,8 @@ class Kind:
         # A radio has a perfect voice, so sight has the last word.
         return self.sight + (0.0 if self.has_face else min(self.voice, 2.5) - 0.5)
 
-    def hear(self, speech: float, weight: float) -> None:
-        """`speech` is the detector's verdict on a beam, of which `weight` is this target's sound."""
+    def hear(self, speech: float, weight: float = 1.0) -> None:
+        """`speech` is the detector's verdict on a beam at this target."""
         # A song passes for speech now and then, so it takes long to make up for not being speech.
         self.voice = clamp(self.voice + _VOICE_WEIGHT * weight * _voice_log_odds(speech), -40.0, 15.0)
 

@@ -18,9 +18,10 @@ _FAINT_SHARE = 0.12
 """How many snapshots of a usual rise a faint source has, for each diffuse one."""
 _USUAL_RISE, _RISE_POWER = 5.0, 0.7
 _LEAST_SHARE = 0.04
-_LOCATING_SNAPSHOTS = 20
+_LOCATING_VALUES = 160
+"""Snapshots times microphones: a small array needs more snapshots, and each costs less."""
 _LOCATING_SHARE = 0.25
-_INDEPENDENCE = 0.5
+_INDEPENDENCE = 0.35
 """Neighbouring bins overlap, and echoes repeat their errors, so each counts for less than a whole."""
 
 
@@ -90,6 +91,6 @@ class Hearing:
 
     def log_likelihoods(self, source: int, directions: Array) -> Array:
         """Of particles (P, 3) for one source, by the snapshots that are most likely its own."""
-        own = self._belonging[source].argsort()[-_LOCATING_SNAPSHOTS:]
+        own = self._belonging[source].argsort()[-max(_LOCATING_VALUES // self._model.count, 12) :]
         gains = np.log(self._ratios(directions, own) + self._others[source, own] / _LOCATING_SHARE)
         return _INDEPENDENCE * np.add.reduce(gains, 1) + 0.1 * log_prior(directions @ self._rotation)

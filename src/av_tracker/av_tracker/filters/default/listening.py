@@ -59,7 +59,7 @@ def _follow_peaks(
     targets, peaks = list(roster.targets), pose.rotate(sound.peaks[:count])
     known = np.array([target.cloud.centre for target in targets] + noises).reshape(-1, 3)
     aparts = ambiguity.apart(peaks[:, None], known).tolist()
-    votes, voices, shares = sound.votes.tolist(), sound.voice.tolist(), sound.share.tolist()
+    votes, voices = sound.votes.tolist(), sound.voice.tolist()
     goals: dict[Target, Array] = {}
     owners = []
     for index, (peak, apart) in enumerate(zip(peaks, aparts, strict=True)):
@@ -75,7 +75,7 @@ def _follow_peaks(
             goals[owner] = ambiguity.image(peak, owner.cloud.centre)
         owners.append(owner)
         if voices[index] >= 0:
-            owner.kind.hear(voices[index], shares[index] / max(share for share in shares if share >= 0))
+            owner.kind.hear(voices[index])
             if all(other is owner or other.sounding.now < 0.3 for other in targets):
                 owner.kind.hear_alone(voices[index])
     return goals

@@ -126,7 +126,7 @@ class Target:
         # What stands still and is well known, or is being watched, needs no new look in every block.
         is_settled = self.is_proved and not self._rival and self.cloud.speed < 0.1
         is_due = time - self._located_at > (0.45 if self.is_device else 0.15)
-        is_heard = log_ratio > (_LOCATES_FROM if self.id is None or self.sounding.now > 0.5 else _PROVES_FROM)
+        is_heard = log_ratio > (_LOCATES_FROM if self.id and self.sounding.now > 0.5 else _PROVES_FROM)
         return is_heard and (is_due or not (is_settled or time - self.seen_at < 0.25))
 
     def locate(self, hearing: Hearing, index: int, time: float, leap: tuple[Array, Array] | None) -> None:
@@ -168,7 +168,11 @@ class Target:
     def fade(self, time: float, patience: float) -> None:
         """Let the belief in an idle target run out: sooner for one that was never clear."""
         if self.id is not None:
-            patience *= 1.0 if self.kind.has_face else clamp(self.proof / _PROOF_FOR_PATIENCE, 0.05, 1.0)
+            patience *= (
+                1.0
+                if self.kind.has_face
+                else clamp((self.proof + NEWBORN) / (_PROOF_FOR_PATIENCE + NEWBORN), 0.08, 1.0)
+            )
             self.exists = max(min(self.exists, 2 * (patience - (time - self.active_at))), NEWBORN / 2)
 
     def succeed(self, earlier: Target) -> None:
