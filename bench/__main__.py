@@ -10,7 +10,7 @@ from pathlib import Path
 from av_localization.errors import InputError
 from bench import accuracy, cost, endurance, voices
 from bench.baseline import baseline_cost
-from bench.data import Data, Table
+from bench.data import Data, print_table
 
 USUAL = {
     "accuracy": accuracy.reference,
@@ -52,19 +52,11 @@ def main() -> int:
         for name in args.only:
             print(f"\n## {name.capitalize()}\n")
             try:
-                _print(sections[name](data))
+                print_table(sections[name](data))
             except InputError as error:
                 print(f"\nThis section failed. {error}")
                 status = 1
     return status
-
-
-def _print(table: Table) -> None:
-    for number, row in enumerate(table):
-        cells = (f"{round(cell, 3):g}" if isinstance(cell, float) else str(cell) for cell in row)
-        print(f"| {' | '.join(cells)} |", flush=True)
-        if number == 0:
-            print("|---" * len(row) + "|")
 
 
 if __name__ == "__main__":

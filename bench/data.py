@@ -63,3 +63,12 @@ class Data:
             if file.stem != "video":
                 (folder / file.name).symlink_to(file.resolve())
         return folder
+
+
+def print_table(table: Table) -> None:
+    """As Markdown, each row as soon as it is measured."""
+    for number, row in enumerate(table):
+        cells = (f"{round(cell, 3):g}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
+        if number == 0:
+            print("|---" * len(row) + "|")

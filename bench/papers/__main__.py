@@ -4,8 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench.__main__ import _print as print_table
-from bench.data import Data
+from bench.data import Data, print_table
 from bench.papers import asoh, gatica_perez, two_arrays
 
 
