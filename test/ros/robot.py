@@ -115,6 +115,10 @@ class Robot:
             self.graph.until(lambda name=name: any(key.startswith(name) for key in self.graph.diagnostics))
         self.graph.until(lambda: all(self._publishers[topic].get_subscription_count() for topic in topics))
 
+    def wait_for_discovery(self, *inputs):
+        """Until the idle inputs with these diagnostics have found their publishers."""
+        self.graph.until(lambda: all("has come" in self.graph.diagnostics[name].message for name in inputs))
+
     def ready(self, *nodes):
         """Plug in, and wait until the nodes listen."""
         self.plug_in()

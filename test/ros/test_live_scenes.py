@@ -15,7 +15,8 @@ from ros.robot import NODES, Robot, score, seconds, speech_at
 
 
 def beside_offline(robot, method="default"):
-    return robot.ready().play_beside(Pipeline(robot.rig, load_settings(method)))
+    robot.ready().wait_for_discovery("tracker: sound evidence", "tracker: sight evidence")
+    return robot.play_beside(Pipeline(robot.rig, load_settings(method)))
 
 
 def test_separate_processes_score_as_offline_and_tell_who_speaks_when(graph, talk_folder, tmp_path):
@@ -107,14 +108,15 @@ def test_two_robots_in_two_namespaces_each_track_their_own_talker(graph, talk_fo
 def test_a_node_that_is_killed_and_restarted_tracks_again_within_a_second_of_input(graph, talk_folder):
     robot = Robot(graph, talk_folder)
     processes = {node: robot.start(node) for node in NODES}
-    robot.ready().play(2.4)
-    for node, end in zip(NODES, (4, 5.5, 7.5), strict=True):
+    robot.ready().play(1.8)
+    for node, source, end in zip(NODES, ("audio", "camera", "sound evidence"), (4, 5.5, 7.5), strict=True):
         processes[node].kill()
         processes[node].wait()
         robot.start(node)
         robot.wait_for(node)
+        robot.wait_for_discovery(f"{node}: {source}")
         robot.play(end)
-    assert speech_at(robot.estimates, 12, 3.2, 3.6) > 0.7
+    assert speech_at(robot.estimates, 12, 2.8, 3.2) > 0.7
     assert any(sight.faces for sight in robot.sights if 4 < seconds(sight) < 5)
     assert speech_at(robot.estimates, 12, 6.5, 7) > 0.7
 

@@ -20,7 +20,7 @@ def values(graph, name):
 
 
 def assert_talker_is_seen_and_heard(robot):
-    assert speech_at(robot.estimates, 12, 2, 3.4) > 0.8
+    assert speech_at(robot.estimates, 12, 2, 3.2) > 0.8
     assert any(track.seen and track.p_human > 0.9 for track in robot.estimates[-1].tracks)
 
 
@@ -67,7 +67,7 @@ def test_late_poses_and_a_stalled_detector_never_hold_up_sound_and_the_newest_fr
         robot.play(4, ["sound", "tracker"])
     finally:
         vision.send_signal(signal.SIGCONT)
-    assert speech_at(robot.estimates, 12, 2, 3.5) > 0.8
+    assert speech_at(robot.estimates, 12, 2, 3.2) > 0.8
     robot.play(5)
     assert seconds(robot.sights[-1]) > 4.5
     assert sum(2 < seconds(sight) < 3.5 for sight in robot.sights) <= 6
@@ -133,7 +133,7 @@ def test_each_sensor_may_be_unplugged_and_come_back(graph, talk_folder):
     graph.complaint("tracker: poses", JOINT_TOPIC)
     without("nothing")
     robot.ready().play()
-    assert speech_at(robot.estimates, 12, 6.5, 7.3) > 0.8
+    assert speech_at(robot.estimates, 12, 6.5, 7.1) > 0.8
     assert len({track.id for estimate in robot.estimates for track in estimate.tracks if track.speaking}) == 1
 
 
