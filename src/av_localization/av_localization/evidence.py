@@ -4,11 +4,11 @@ Each class has a message of the same name and fields in `av_msgs`. A method fill
 reads and leaves the rest empty.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from av_localization.geometry import Array
 from av_localization.vision.lens import Lens
@@ -40,8 +40,6 @@ class SoundEvidence:
     """(N,) how many snapshots each peak has beyond chance. Noise gives a few."""
     voice: Array = _empty()
     """(N,) the probability of speech in a beam at each peak; NaN where nobody listened."""
-    share: Array = _empty()
-    """(N,) the share of the sound's power in that beam."""
     covariance: Array = _empty(0, 0, 2)
     """(bins, M, M, real and imaginary) Asoh's C."""
     position: Array = _empty(3)
@@ -66,6 +64,10 @@ class Face:
     score: float
     mouth: float = float("nan")
     """The mouth's opening in face widths; NaN where it was not read."""
+
+    @property
+    def extent(self) -> tuple[float, float, float]:
+        return self.u, self.v, self.width
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,8 @@ class SightEvidence:
     """The picture itself, for a filter that runs in the same process. It is never sent."""
 
 
-def face_places(faces: Sequence[Face], lens: Lens) -> Array:
-    """(N, 3) metres in the camera frame, as far away as the faces' widths say."""
-    rays = lens.rays(np.array([(face.u, face.v) for face in faces]).reshape(-1, 2))
-    depths = [lens.fx * FACE_WIDTH_M / face.width for face in faces]
-    return rays * (depths / rays[:, 0])[:, None]
+def face_places(faces: ArrayLike, lens: Lens) -> Array:
+    """(N, 3) metres in the camera frame, as far away as their widths say, of faces (N, 3) u, v and width."""
+    faces = np.reshape(faces, (-1, 3))
+    rays = lens.rays(faces[:, :2])
+    return rays * (lens.fx * FACE_WIDTH_M / faces[:, 2] / rays[:, 0])[:, None]

@@ -152,7 +152,7 @@ class FaceStage:
             or frame.time - self._listened_at > _HEARD_FOR_S
         ):
             return [True] * len(self._faces)
-        places = self._camera.apply(face_places([face.face for face in self._faces], frame.lens))
+        places = self._camera.apply(face_places([face.face.extent for face in self._faces], frame.lens))
         apart = self._array.apart(normalised(places)[:, None], self._heard_since(-math.inf))
         return (apart < _NEAR_SOUND).any(axis=1).tolist()
 

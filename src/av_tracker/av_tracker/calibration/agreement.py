@@ -6,10 +6,10 @@ from collections import deque
 import numpy as np
 
 from av_localization.audio.bin_model import BinModel
-from av_localization.evidence import SightEvidence
+from av_localization.evidence import SightEvidence, face_places
 from av_localization.geometry import Array, angles, normalised, wrap
 from av_localization.rig import Rig
-from av_tracker.calibration.cues import face_points, voice_strengths
+from av_tracker.calibration.cues import voice_strengths
 from av_tracker.filters.interface import Moment
 
 DISAGREEMENT = (
@@ -88,6 +88,5 @@ def _faces(moment: Moment) -> Array:
     sight, camera = moment.views[-1].sight, moment.views[-1].camera_pose
     if camera is None or not sight.faces:
         return np.zeros((0, 3))
-    faces = np.array([(face.u, face.v, face.width) for face in sight.faces])
-    points = face_points(sight.lens, faces[:, :2], faces[:, 2])
+    points = face_places([face.extent for face in sight.faces], sight.lens)
     return normalised((moment.array_pose.inverse() @ camera).apply(points))

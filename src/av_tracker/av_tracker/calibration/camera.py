@@ -7,15 +7,12 @@ from scipy.optimize import least_squares
 
 from av_localization.audio.block import STEP_S
 from av_localization.errors import InputError
+from av_localization.evidence import face_places
 from av_localization.geometry import Array, Pose, angle_between, angles, normalised, wrap
 from av_localization.rig import NOMINAL_FOV_DEG, Camera, Rig, SoundMap
 from av_localization.vision.lens import Lens
-from av_tracker.calibration.cues import face_points, voice_strengths
-from av_tracker.calibration.observations import (
-    LEAST_SPEECH_S,
-    FacePath,
-    Observations,
-)
+from av_tracker.calibration.cues import voice_strengths
+from av_tracker.calibration.observations import LEAST_SPEECH_S, FacePath, Observations
 
 HEAD_HEIGHT = 1.45
 """From crown to chin, in `Face.width`s."""
@@ -46,7 +43,7 @@ class Examples:
         faces = np.zeros((len(self.times), 3))
         for index, path in enumerate(self.paths):
             own = self.owners == index
-            faces[own] = path.at(self.times[own] + delay, np.column_stack([path.pixels, path.widths]))
+            faces[own] = path.at(self.times[own] + delay, path.extents)
         return faces
 
 
@@ -91,7 +88,7 @@ def _examples(seen: Observations) -> Examples:
             clear = located.position_score >= np.median(located.position_score)
             times.append(located.time + located.position_offset[clear].astype(float))
             positions.append(located.position[clear])
-    paths = sorted(seen.paths(), key=lambda path: np.ptp(path.pixels[:, 0]))
+    paths = sorted(seen.paths(), key=lambda path: np.ptp(path.extents[:, 0]))
     when = np.concatenate(times)
     owners = np.full(len(when), -1)
     for index, path in enumerate(paths):
@@ -107,7 +104,7 @@ def _require_enough(examples: Examples, lens: Lens) -> None:
             "are needed. Record half a minute of one person walking and talking in a quiet room."
         )
     low, high = np.percentile(examples.faces(0)[:, 0], [5, 95])
-    travel = max(np.ptp(examples.paths[index].pixels[:, 0]) for index in np.unique(examples.owners))
+    travel = max(np.ptp(examples.paths[index].extents[:, 0]) for index in np.unique(examples.owners))
     if min(high - low, travel) < LEAST_TRAVEL * lens.width:
         raise InputError(
             "The talker hardly moved in the picture, so the camera cannot be placed. "
@@ -132,7 +129,7 @@ class _CameraModel:
                 lens.width, lens.height, np.clip(unknowns[6], 10, 170), (unknowns[7], 0, 0, 0)
             )
         faces = self._examples.faces(unknowns[8])
-        return Pose.from_rpy(unknowns[3:6], unknowns[:3]).apply(face_points(lens, faces[:, :2], faces[:, 2]))
+        return Pose.from_rpy(unknowns[3:6], unknowns[:3]).apply(face_places(faces, lens))
 
     def directions(self, unknowns: Array) -> Array:
         return normalised(self.points(unknowns))

@@ -11,9 +11,9 @@ from scipy.spatial.transform import Rotation
 
 from av_localization.audio.bin_model import BinModel
 from av_localization.errors import InputError
-from av_localization.evidence import SoundEvidence
+from av_localization.evidence import SoundEvidence, face_places
 from av_localization.geometry import Array, normalised
-from av_tracker.calibration.cues import face_points, voice_strengths
+from av_tracker.calibration.cues import voice_strengths
 from av_tracker.calibration.observations import FacePath, Observations
 
 FLIPS = np.array([np.diag(signs) for signs in ((1, 1, 1), (1, -1, -1), (1, -1, 1), (1, 1, -1))], float)
@@ -48,7 +48,7 @@ class Matches:
 def face_directions(seen: Observations, path: FacePath) -> Array:
     """(N, 3) in the array frame, going by the camera's pose."""
     poses = [seen.poses[time] for time in path.times]
-    points = face_points(seen.lens, path.pixels, path.widths)
+    points = face_places(path.extents, seen.lens)
     pairs = zip(poses, points, strict=True)
     return normalised(
         np.array([(array.inverse() @ (camera or array)).apply(p) for (array, camera), p in pairs])

@@ -34,8 +34,8 @@ class FacePath:
     """One face, in every picture in which it was followed."""
 
     times: Array
-    pixels: Array
-    widths: Array
+    extents: Array
+    """(N, 3) u, v and width."""
     mouths: Array
 
     def at(self, times: Array, values: Array) -> Array:
@@ -81,9 +81,9 @@ class Observations:
         rows = defaultdict(list)
         for sight in self.sights:
             for face in sight.faces:
-                rows[face.id].append((sight.time, face.u, face.v, face.width, face.mouth))
+                rows[face.id].append((sight.time, *face.extent, face.mouth))
         tables = [np.array(r) for r in rows.values() if r[-1][0] - r[0][0] >= SHORTEST_PATH_S]
-        return [FacePath(t[:, 0], t[:, 1:3], _steadied(t[:, 3]), t[:, 4]) for t in tables]
+        return [FacePath(t[:, 0], np.column_stack([t[:, 1:3], _steadied(t[:, 3])]), t[:, 4]) for t in tables]
 
 
 def _steadied(widths: Array) -> Array:

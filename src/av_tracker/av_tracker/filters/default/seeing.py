@@ -42,7 +42,9 @@ def sightings(sight: SightEvidence, camera: Pose, origin: Array, residual: float
         return []
     found = []
     for face, from_camera in zip(
-        sight.faces, camera.rotate(face_places(sight.faces, sight.lens)), strict=True
+        sight.faces,
+        camera.rotate(face_places([face.extent for face in sight.faces], sight.lens)),
+        strict=True,
     ):
         place = camera.translation + from_camera - origin
         distance = math.sqrt(place @ place)
