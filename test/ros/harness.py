@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import rclpy
@@ -167,11 +168,10 @@ class Graph:
 
 def _free_domain():
     for domain in range(215, 233):
-        lock = (Path(tempfile.gettempdir()) / f"avtrack-test-domain-{domain}").open("w")
-        try:
+        # The file of another user cannot be opened, and that domain is left to them.
+        with suppress(BlockingIOError, PermissionError), ExitStack() as unless_locked:
+            path = Path(tempfile.gettempdir()) / f"avtrack-test-domain-{domain}"
+            lock = unless_locked.enter_context(path.open("w"))
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            lock.close()
-        else:
-            return lock, domain
+            return unless_locked.pop_all(), domain
     raise RuntimeError("every test domain is in use")
