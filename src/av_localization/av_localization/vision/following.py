@@ -5,6 +5,7 @@ import numpy as np
 
 from av_localization.evidence import Face
 from av_localization.geometry import Array
+from av_localization.vision.lips import LipSchedule
 from av_localization.vision.network import cut_out
 
 _FACE, _TEMPLATE = 22, 24
@@ -30,8 +31,8 @@ class Followed:
         self._centre = np.array([face.u, face.v])
         self._velocity = np.zeros(2)
         self._width = face.width
-        self._time = self.found_at = time
-        self.lips_read_at, self.lips_are_due = -np.inf, False
+        self._time = time
+        self.lips = LipSchedule(time)
         self.confirm(face, image, time)
 
     @property

@@ -12,6 +12,7 @@ from av_localization.vision.faces import HEAD_ABOVE_BOX
 from av_localization.vision.network import SIDE, Network, cut_out
 
 SMALLEST_FACE_PX = 24
+_NEW_FOR_S, _PAIR_EVERY_S = 1.0, 0.5
 _MOST_TURN = math.radians(45)
 _UPPER_LIP, _LOWER_LIP = [82, 13, 312, 37, 0, 267], [87, 14, 317, 84, 17, 314]
 _RIGHT_CHEEK, _LEFT_CHEEK, _FOREHEAD, _UNDER_NOSE = 234, 454, 10, 2
@@ -34,3 +35,19 @@ class LipReader:
         # Measured against the upper face, which neither speech nor a turn of the head stretches.
         down = points[_UNDER_NOSE] - points[_FOREHEAD]
         return float(0.75 * (points[_LOWER_LIP] - points[_UPPER_LIP]).mean(axis=0) @ down / (down @ down))
+
+
+class LipSchedule:
+    """When to read a silent face, to learn how its lips move at rest: while it is new, then now and again."""
+
+    def __init__(self, time: float) -> None:
+        self._new_until = time + _NEW_FOR_S
+        self._read_at = -math.inf
+        self._wants_second = False
+
+    def is_due(self, time: float) -> bool:
+        return self._wants_second or time < self._new_until or time - self._read_at > _PAIR_EVERY_S
+
+    def note(self, time: float) -> None:
+        """It was read. A lone reading needs a second, to show a change."""
+        self._wants_second, self._read_at = time - self._read_at > _PAIR_EVERY_S, time

@@ -22,8 +22,7 @@ _CLEAR_VOTES = 4.0
 _HEARD_FOR_S = 0.45
 _USUAL_DISTANCE_M = 1.7
 _NEAR_SOUND = math.radians(13)
-_CONFIRM_EVERY_S = _LOOK_AGAIN_S = _NEW_FOR_S = 1.0
-_SILENT_LIPS_EVERY_S = 0.5
+_CONFIRM_EVERY_S = _LOOK_AGAIN_S = 1.0
 
 
 class FaceStage:
@@ -134,14 +133,10 @@ class FaceStage:
 
     def _with_lips(self, frame: Frame, followed: Followed, sounding: bool) -> Face:
         face = followed.face
-        # A silent face is read while new, then in pairs of pictures, to learn how its lips move at rest.
-        is_new = frame.time - followed.found_at < _NEW_FOR_S
-        is_due = followed.lips_are_due or frame.time - followed.lips_read_at > _SILENT_LIPS_EVERY_S
-        if not self.settings.sight.lips or not (is_due or is_new or sounding):
-            return face
-        followed.lips_are_due = is_due and not followed.lips_are_due
-        followed.lips_read_at = frame.time
-        return replace(face, mouth=self._lips.read(frame.image, face))
+        if self.settings.sight.lips and (sounding or followed.lips.is_due(frame.time)):
+            face = replace(face, mouth=self._lips.read(frame.image, face))
+            followed.lips.note(frame.time)
+        return face
 
     def _sounding(self, frame: Frame) -> list[bool]:
         """For each face, whether sound has lately come from there, or may have."""

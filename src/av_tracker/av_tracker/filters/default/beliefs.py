@@ -4,7 +4,7 @@ import math
 
 _ONSET, _OFFSET = 0.03, 0.05
 """The chances, in one step, that a silent target starts to sound and that a sounding one stops."""
-_CLARITY_FOR_DOUBT = 16.0
+_CLARITY_FOR_DOUBT, _CLARITY_RATE = 16.0, 0.15
 _WORDS = 2.5
 _VOICE_WEIGHT, _EVEN_VOICE = 0.5, 0.3
 
@@ -38,7 +38,7 @@ class Sounding:
         heard = clamp(0.5 * log_ratio - 0.75 * doubt, -doubt, 6.0)
         ratio = math.exp(heard + min(lips, lips * self.now))
         if log_ratio > 3:
-            self._clarity += 0.1 * (min(log_ratio, 40) - self._clarity)
+            self._clarity += _CLARITY_RATE * (min(log_ratio, 40) - self._clarity)
         stays, stops = self.now * (1 - _OFFSET) * ratio, self.now * _OFFSET
         starts, rests = (1 - self.now) * _ONSET * ratio, (1 - self.now) * (1 - _ONSET)
         total = stays + stops + starts + rests

@@ -15,7 +15,7 @@ _WALK, _FASTEST = math.radians(25), math.radians(120)
 """The spread and the limit of a walker's speed around the array, each second."""
 _STARTS_HZ, _STOPS_HZ = 0.4, 1.0
 _LONGEST_STEP_S = 0.6
-_LEAP_LOG_ODDS = -3.0
+_LEAP_LOG_ODDS = -4.5
 _SHAKE = np.array([1.0, 1.0, 2.0])
 """Somebody who comes nearer or goes away changes elevation, for which there is no speed."""
 _SIDEWAYS = np.array([[0.0, 1, 0], [-1, 0, 0], [0, 0, 0]])

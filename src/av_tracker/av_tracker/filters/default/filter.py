@@ -30,7 +30,8 @@ class TargetFilter:
         self.settings = settings
         self._rig = rig
         self._model: BinModel | None = None
-        self._roster = Roster(settings.targets.particles, rng)
+        is_small = rig.array is not None and len(rig.array.channels) <= 4
+        self._roster = Roster(settings.targets.particles * (2 if is_small else 1), rng)
         self._own_noise, self._heads = OwnNoise(), HeadFinder()
         self._speaker: int | None = None
         self._before: Moment | None = None

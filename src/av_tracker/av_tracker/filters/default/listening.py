@@ -39,11 +39,16 @@ def listen(
     beside: list[list[int]] = []
     for index, target in enumerate(targets):
         # A voice is no echo of music.
-        rivals = list(voices if target.kind.voice > 0.5 else counts)
+        is_voice = target.kind.voice > 0.5
+        rivals = list(voices if is_voice else counts)
         if not target.is_proved and counts[index] > 1:
             # One source can feed two targets side by side, so the weaker must be heard without the other.
             beside = beside or roster.neighbours(ambiguity, _BESIDE)
-            rivals += [_SPILL * counts[k] for k in beside[index] if targets[k].proof > target.proof]
+            rivals += [
+                _SPILL * counts[k]
+                for k in beside[index]
+                if targets[k].proof > target.proof and not (is_voice and targets[k].is_surely_device)
+            ]
         standing = counts[index] / (max(rivals) + 1e-9)
         goal = goals.get(target)
         if target.hear(hearing.heard[index], standing, sound.time) or goal is not None:

@@ -9,8 +9,10 @@ import math
 from av_localization.evidence import Face
 from av_tracker.filters.default.beliefs import clamp
 
+_CLEAR_CHANGE, _MOST = 0.005, 10.0
 _TRUST = 1.5
 """The log odds for a face whose lips have said nothing."""
+_OUTLIER = 3.0
 _PICTURE_S, _LONGEST_GAP_S = 1 / 15, 0.25
 
 
@@ -55,12 +57,17 @@ class Mouth:
     def update(self, sounding: float) -> None:
         """End the step, in which its direction sounded with this probability."""
         if sounding > 0.5:
-            self.log_odds = clamp(self.log_odds + sounding * self.talking, -5.0, 8.0)
+            # The less speech shows in a face, the slower it is to lose the benefit of the doubt.
+            gain = max(self.talking, self.talking * min(self._speech_change / _CLEAR_CHANGE, 1))
+            self.log_odds = clamp(self.log_odds + sounding * gain, -5.0, _MOST)
         elif sounding < 0.05:
             for change, opening in self._readings:
+                # Lips move just before a turn, and in speech that goes unheard, so one reading does little.
                 self._rests += 1
                 rate = max(1 / (self._rests + 2), 0.05)
-                self._resting_change += rate * (change - self._resting_change)
+                self._resting_change += rate * (
+                    min(change, _OUTLIER * self._resting_change) - self._resting_change
+                )
                 known = opening if self._rests == 1 else self._resting_opening
                 self._resting_opening = known + rate * (opening - known)
                 self.log_odds += (0.02 if self.log_odds > _TRUST else 0.1) * (_TRUST - self.log_odds)

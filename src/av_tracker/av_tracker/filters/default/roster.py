@@ -7,13 +7,13 @@ import numpy as np
 
 from av_localization.geometry import Array, normalised
 from av_tracker.filters.default.ambiguity import Ambiguity
-from av_tracker.filters.default.beliefs import clamp
 from av_tracker.filters.default.cloud import Cloud
 from av_tracker.filters.default.settings import TargetSettings
 from av_tracker.filters.default.target import NEWBORN, Target
 
 _SAME = math.radians(8)
 _MERGE_AFTER_S = 1.0
+_PACE_S = 0.7
 _MOST_UNNAMED = 4
 _LOUDSPEAKER_MEMORY_S = 600.0
 
@@ -68,7 +68,9 @@ class Roster:
         crowded_since = {}
         for pair in pairs:
             weaker, stronger = sorted(pair, key=lambda t: (t.seen_at, t.exists > 0, t.proof))
-            is_other_kind = weaker.is_device and not stronger.is_device and weaker.proof > 30
+            is_other_kind = weaker.is_surely_device != stronger.is_surely_device and (
+                weaker.proof > 30 or weaker.kind.voice > 3
+            )
             if time - weaker.seen_at < 1.5 or is_other_kind or not {weaker, stronger} <= {*self.targets}:
                 continue
             # Two that have names may only be passing each other.
@@ -86,7 +88,7 @@ class Roster:
             idle = target.born_at - other.active_at
             if other.id is None or idle < -0.45 or time - other.seen_at < 0.5 or other.is_device:
                 return math.inf
-            reach = min(math.radians(20) + other.cloud.speed * clamp(idle, 0, 1), math.radians(40))
+            reach = min(math.radians(19) + _PACE_S * other.pace, math.radians(45))
             return float(ambiguity.apart(other.cloud.centre, target.cloud.centre)) / reach
 
         earlier = min(self.targets, key=misfit)

@@ -4,7 +4,9 @@ from av_localization.declaration import Section, setting
 
 
 class TargetSettings(Section):
-    particles: int = setting(48, "Particles for each target", ge=16, le=4096)
+    particles: int = setting(
+        48, "Particles for each target; twice as many with up to four microphones", ge=16, le=4096
+    )
     most: int = setting(16, "Targets kept at once; the longest idle gives way", live=True, ge=1, le=64)
     patience_s: float = setting(
         20.0, "How long a target that is neither heard nor seen stays", "s", live=True, gt=0, le=3600

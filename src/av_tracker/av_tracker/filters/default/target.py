@@ -23,6 +23,7 @@ _LOCATES_FROM, _PROVES_FROM = 1.0, 3.0
 _PROOF_RATE, _MOST_PROOF, _DOUBT = 0.35, 3.0, 0.06
 _ECHO_SHARE, _SOURCE_SHARE = 0.3, 0.8
 """Against the strongest source, an echo has less than the first of these and a source at times the second."""
+_LIPS_WEIGHT, _MOST_LIPS = 0.3, 0.7
 _PROOF_FOR_PATIENCE = 15.0
 
 
@@ -41,6 +42,8 @@ class Target:
         """All the evidence of existence that its sound has given."""
         self.sounding, self.kind, self.mouth = Sounding(), Kind(), Mouth()
         self.distance = math.nan
+        self.pace = 0.0
+        """How fast its sound has lately moved, at most."""
         self.face_id: int | None = None
         self.born_at = self.active_at = time
         self.seen_at = self._heard_at = self._located_at = -math.inf
@@ -54,6 +57,10 @@ class Target:
     @property
     def is_device(self) -> bool:
         return self.kind.log_odds < -3
+
+    @property
+    def is_surely_device(self) -> bool:
+        return self.is_device and (self.kind.seen or self.kind.voice < -15)
 
     @property
     def is_proved(self) -> bool:
@@ -75,7 +82,7 @@ class Target:
         idle = time - self._heard_at
         if self.id is None or idle > 1 or self.kind.log_odds < -1 or time - self.seen_at < 0.5:
             return 0.0
-        return min(math.radians(14) + (math.radians(15) + self.cloud.speed) * idle, math.radians(30))
+        return min(math.radians(14) + (math.radians(15) + self.pace) * idle, math.radians(30))
 
     def begin_step(self, time: float, travel: Array | None, mirror: Array | None) -> None:
         """The array has moved by `travel`, and its mirror plane now has this normal."""
@@ -108,7 +115,7 @@ class Target:
             self.kind.hear(0.0, 0.25)
         lips = self.mouth.talking if self.mouth.log_odds > 0 else 0.0
         self.kind.see_lips(lips)
-        self.sounding.update(log_ratio, clamp(0.3 * lips, -0.7, 0.7))
+        self.sounding.update(log_ratio, clamp(_LIPS_WEIGHT * lips, -_MOST_LIPS, _MOST_LIPS))
         self._shares = (
             0.7 * self._shares[0] + 0.3 * heard.shares[0],
             0.7 * self._shares[1] + 0.3 * heard.shares[1],
@@ -137,6 +144,7 @@ class Target:
             log_priors = cloud.leap(*leap, time - self._located_at) if leap and not self._rival else 0.0
             fits.append(cloud.weigh(log_priors + hearing.log_likelihoods(index, cloud.directions)))
         self._located_at = time
+        self.pace = max(0.97 * self.pace, self.cloud.speed)
         if self._rival:
             self._lead += 0.5 * clamp(fits[0] - fits[1], -3, 3)
             if self._lead < -1:
