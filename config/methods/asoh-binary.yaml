@@ -6,4 +6,4 @@
     filter: asoh
     asoh:
       gamma: binary
-      log_alpha: 63.0
+      log_alpha: 8.1

@@ -6,4 +6,4 @@
     filter: asoh
     asoh:
       gamma: estimated
-      log_alpha: 22.0
+      log_alpha: 3.15

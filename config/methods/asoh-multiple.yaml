@@ -6,4 +6,4 @@
     filter: asoh
     asoh:
       gamma: multiple
-      log_alpha: 21.0
+      log_alpha: 3.1

@@ -86,9 +86,11 @@ def test_broadband_likelihood_of_each_gamma_model(model, sources):
 
 
 def test_observation_probability_weighs_video_and_discounts_sources():
-    own = AsohSettings(video_weight=2, log_alpha=np.log(0.1))
+    own = AsohSettings(audio_weight=1, video_weight=2, log_alpha=np.log(0.1))
     found = asoh.observation_log_likelihood(np.log([0.3]), np.log([0.5]), np.array([2]), own)
     assert np.exp(found) == pytest.approx([0.3 * 0.5**2 * 0.1**2])
+    tempered = own.model_copy(update={"audio_weight": 0.5})
+    assert asoh.observation_log_likelihood(np.log(0.09), 0, 0, tempered) == pytest.approx(np.log(0.3))
 
 
 def test_transition_moves_and_switches_at_the_stated_rates():

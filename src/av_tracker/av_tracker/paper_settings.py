@@ -9,7 +9,8 @@ class AsohSettings(Section):
     gamma: Literal["binary", "multiple", "estimated"] = setting(
         "estimated", "The model of a source's power γ"
     )
-    log_alpha: float = setting(22.0, "log α, the discount for each sounding target", ge=-500, le=500)
+    log_alpha: float = setting(3.15, "log α, the discount for each sounding target", ge=-500, le=500)
+    audio_weight: float = setting(0.125, "The exponent of the audio likelihood; 1 in the paper", gt=0, le=1)
     video_weight: float = setting(2.0, "w, the exponent of the video likelihood", ge=0, le=100)
     particles: int = setting(500, "The number of particles", ge=10, le=5000)
     max_targets: int = setting(2, "The most targets at one time", ge=1, le=3)

@@ -52,19 +52,19 @@ def gradients(grey: Array) -> list[Array]:
 
 
 def face_template() -> list[Array]:
-    """The `gradients`, in `_separable` form, of a face from brow to nose, drawn from average proportions.
+    """The `gradients`, in `_separable` form, of a face from brow to lip, drawn from average proportions.
 
-    It leaves out what differs most: hair, beard and the moving mouth.
+    It leaves out what differs most: hair, beard and the moving jaw.
     """
-    x, y = np.meshgrid(np.linspace(-0.38, 0.38, 8 * (SIDE + 2)), np.linspace(-0.36, 0.36, 8 * (SIDE + 2)))
+    x, y = np.meshgrid(np.linspace(-0.38, 0.38, 8 * (SIDE + 2)), np.linspace(-0.41, 0.42, 8 * (SIDE + 2)))
 
     def blob(across: float, down: float, width: float, height: float) -> Array:
         """Lengths are in face widths, from between the eyes."""
         return np.exp(-0.5 * (((np.abs(x) - across) / width) ** 2 + ((y - down) / height) ** 2))
 
-    eyes, nostrils, lip = blob(0.22, -0.03, 0.11, 0.09), blob(0, 0.3, 0.1, 0.04), blob(0, 0.36, 0.17, 0.06)
+    eyes, lip = blob(0.2, -0.03, 0.11, 0.09), blob(0, 0.36, 0.17, 0.06)
     nose, cheeks, brow = blob(0, 0.1, 0.05, 0.13), blob(0.24, 0.18, 0.1, 0.07), blob(0, -0.28, 0.25, 0.1)
-    face = 0.15 * (nose - nostrils) + 0.1 * (cheeks + brow) - 0.4 * eyes - 0.25 * lip
+    face = 0.15 * nose + 0.1 * (cheeks + brow) - 0.4 * eyes - 0.25 * lip
     return [
         _separable(part[1:-1, 1:-1])
         for part in gradients(_resized(face.astype(np.float32), SIDE + 2, SIDE + 2))

@@ -80,8 +80,11 @@ def video_log_ratios(view: View, array_pose: Pose) -> Array:
 
 
 def observation_log_likelihood(audio: Array, video: Array, sounding: Array, settings: AsohSettings) -> Array:
-    """Section 3.4: the log of P(y_a | X) P(y_v | X)^w α^Ns."""
-    return audio + settings.video_weight * video + settings.log_alpha * sounding
+    """Section 3.4: the log of P(y_a | X) P(y_v | X)^w α^Ns, with an exponent on the audio as well.
+
+    The product over frequency counts one echo in every bin. At full weight, each block alone would decide s.
+    """
+    return settings.audio_weight * audio + settings.video_weight * video + settings.log_alpha * sounding
 
 
 def posterior_maps(states: States, weights: Array) -> Array:
