@@ -27,6 +27,18 @@ def powers(vectors: Array) -> Array:
     return np.einsum("...i,...i->...", parts, parts)
 
 
+class Matrices:
+    """A stack of complex matrices (n, I, J), kept as real ones: small real products are three times as fast."""
+
+    def __init__(self, matrices: Array) -> None:
+        rows = np.ascontiguousarray(np.stack([matrices, 1j * matrices], axis=2), np.complex64)
+        self._real = rows.reshape(len(rows), -1, rows.shape[-1]).view(np.float32)
+
+    def times(self, vectors: Array, which: Array | slice = ALL) -> Array:
+        """`vectors @ matrices[which]`, for contiguous complex64 (n, N, I)."""
+        return (vectors.view(np.float32) @ self._real[which]).view(np.complex64)
+
+
 class BinModel:
     """For the microphones that the mask `used` (M,) keeps. Directions are unit vectors in the array frame."""
 
@@ -36,8 +48,9 @@ class BinModel:
         self._steering = Steering(array, np.fft.rfftfreq(WINDOW, 1 / RATE)[BAND])
         self.frequencies = self._steering.frequencies
         coherence = self._steering.diffuse_coherence()[:, used][:, :, used] + LOADING * np.eye(self.count)
-        self._whitening = np.zeros((len(coherence), len(used), self.count), np.complex64)
-        self._whitening[:, used] = np.linalg.inv(np.linalg.cholesky(coherence)).swapaxes(1, 2)
+        whitening = np.zeros((len(coherence), len(used), self.count), complex)
+        whitening[:, used] = np.linalg.inv(np.linalg.cholesky(coherence)).swapaxes(1, 2)
+        self._whitening = Matrices(whitening)
 
         extents, axes = np.linalg.eigh(np.cov(array.offsets[used].T, bias=True))
         extents = np.sqrt(np.maximum(extents, 0))
@@ -51,11 +64,11 @@ class BinModel:
 
     def whiten(self, snapshots: Array) -> Array:
         """(bins, N, all microphones) to (bins, N, used ones), in which diffuse sound is white."""
-        return snapshots @ self._whitening
+        return self._whitening.times(np.ascontiguousarray(snapshots))
 
     def signatures(self, directions: Array, bins: Array | slice = ALL) -> Array:
         """Whitened steering vectors, not yet of unit length, shaped as by `Steering.vectors`."""
-        return self._steering.vectors(directions, bins) @ self._whitening[bins]
+        return self._whitening.times(self._steering.vectors(directions, bins), bins)
 
     def match(self, snapshots: Array, directions: Array, bins: Array | slice = ALL) -> Array:
         """c (bins, N, R) for unit snapshots (bins, R, used microphones)."""

@@ -47,10 +47,12 @@ class OnsetPicker:
         usual = (1 - _STEADY_LEARNING) * self._usual + pull
         self._usual = usual / np.sqrt(powers(usual[..., 0]) + np.float32(1e-20))[:, None, None]
 
-        best = self._rows, rise.argsort(axis=1)[:, -self._keep :]
-        rise = rise[best]
-        steady = (np.abs(along[..., 0][best]) ** 2 > _STEADY_MATCH) & (rise < _SURE_RISE)
-        return unit[best], np.where(steady, -rise, rise) * (rise > _LEAST_RISE)
+        best = self._rows * rise.shape[1] + rise.argsort()[:, -self._keep :]
+        rise = rise.take(best)
+        steady = (np.abs(along.take(best)) ** 2 > _STEADY_MATCH) & (rise < _SURE_RISE)
+        return unit.reshape(-1, unit.shape[-1]).take(best, axis=0), np.where(steady, -rise, rise) * (
+            rise > _LEAST_RISE
+        )
 
     def _rise(self, power: Array) -> Array:
         """Each frame's power over the mean of those just before it."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from av_localization.audio.bin_model import BinModel, powers
+from av_localization.audio.bin_model import BinModel, Matrices, powers
 from av_localization.geometry import Array, unit_vectors
 
 PEAKS = 3
@@ -42,7 +42,8 @@ class Search:
         group = max(size for size in (1, 2, 3, 4, 6) if size == 1 or size * model.radius < _SHARED_BINS_M)
         signatures = model.signatures(self.directions, np.arange(group // 2, len(model.frequencies), group))
         signatures /= np.sqrt(powers(signatures))[..., None]
-        self._table = np.ascontiguousarray(signatures.conj().swapaxes(1, 2))
+        self._table = Matrices(signatures.conj().swapaxes(1, 2))
+        self._groups = np.arange(len(signatures))[:, None]
         # Under diffuse sound, a match exceeds c with the probability (1 - c) ** (M - 1).
         floor, full = (math.sqrt(1 - p ** (1 / (model.count - 1))) for p in (_VOTE_FROM, _FULL_VOTE))
         self._floor, self._full = floor, full
@@ -57,10 +58,10 @@ class Search:
         for one peak does not vote for the next, so side lobes make no peaks.
         """
         # Of the snapshots that share steering vectors, the lighter half would add little.
-        order = weights.reshape(len(self._table), -1).argsort()
-        voters = order[:, order.shape[1] // 2 :] + np.arange(0, order.size, order.shape[1])[:, None]
+        order = weights.reshape(len(self._groups), -1).argsort()
+        voters = order[:, order.shape[1] // 2 :] + self._groups * order.shape[1]
         grouped = snapshots.reshape(order.size, -1).take(voters, axis=0)
-        votes = np.abs(grouped @ self._table).reshape(voters.size, -1)
+        votes = np.abs(self._table.times(grouped)).reshape(voters.size, -1)
         votes.clip(self._floor, self._full, out=votes)
         span = self._full - self._floor
         weights = weights.take(voters.ravel()) / span

@@ -50,7 +50,7 @@ class OnsetStage:
             self._use(block.healthy)
 
         values = spectra.values if spectra.whole.all() else spectra.values[:, spectra.whole]
-        whitened = self._model.whiten(np.ascontiguousarray(values[..., BAND].T))
+        whitened = self._model.whiten(values[..., BAND].T)
         snapshots, onsets = self._picker.pick(whitened)
         weights = np.clip(np.abs(onsets) / 4, 0, 1) * np.where(
             onsets < 0, np.float32(_STEADY_WEIGHT), np.float32(1)

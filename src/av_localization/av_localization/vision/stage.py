@@ -17,7 +17,7 @@ from av_localization.vision.following import Followed
 from av_localization.vision.lips import LipReader
 
 MOST_FACES = 12
-_LIKELY_SCORE, _SURE_SCORE = 0.55, 0.85
+_LIKELY_SCORE, _SURE_SCORE = 0.63, 0.85
 _CLEAR_VOTES = 4.0
 _HEARD_FOR_S = 0.45
 _USUAL_DISTANCE_M = 1.7

@@ -24,6 +24,7 @@ _PROOF_RATE, _MOST_PROOF, _DOUBT = 0.35, 3.0, 0.06
 _ECHO_SHARE, _SOURCE_SHARE = 0.3, 0.8
 """Against the strongest source, an echo has less than the first of these and a source at times the second."""
 _LIPS_WEIGHT, _MOST_LIPS = 0.3, 0.7
+_PERSON_EVERY_S, _DEVICE_EVERY_S = 0.15, 0.95
 _PROOF_FOR_PATIENCE = 15.0
 
 
@@ -132,7 +133,7 @@ class Target:
 
         # What stands still and is well known, or is being watched, needs no new look in every block.
         is_settled = self.is_proved and not self._rival and self.cloud.speed < 0.1
-        is_due = time - self._located_at > (0.45 if self.is_device else 0.15)
+        is_due = time - self._located_at > (_DEVICE_EVERY_S if self.is_surely_device else _PERSON_EVERY_S)
         is_heard = log_ratio > (_LOCATES_FROM if self.id and self.sounding.now > 0.5 else _PROVES_FROM)
         return is_heard and (is_due or not (is_settled or time - self.seen_at < 0.25))
 
