@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from av_localization.errors import InputError
-from bench import accuracy, cost, endurance, voices
+from bench import accuracy, cost, endurance, extras, voices
 from bench.baseline import baseline_cost
 from bench.data import Data, print_table
 
@@ -22,6 +22,7 @@ USUAL = {
 }
 ON_REQUEST = {
     "cues": accuracy.cues,
+    "extras": extras.real,
     "random": accuracy.random_scenes,
     "endurance": endurance.hour,
     "words": voices.words,
