@@ -90,6 +90,13 @@ def test_time_follows_the_sample_count_when_stamps_jitter_or_drift(stamp):
     assert intake.faults == []
 
 
+def test_a_minute_of_arrival_times_in_place_of_stamps_shows_no_loss():
+    sound, lateness = room(0.01), np.random.default_rng(0).exponential(0.003, 6000)
+    arrivals = np.maximum.accumulate(np.arange(6000) / 100 + lateness)
+    intake, _ = run(AudioChunk(time, sound, 16000) for time in arrivals)
+    assert intake.lost_share == 0
+
+
 @pytest.mark.parametrize("speed", [0.998, 1.002])
 def test_minutes_of_drift_do_not_part_the_sound_from_the_other_sensors(speed):
     sound = room(0.1)

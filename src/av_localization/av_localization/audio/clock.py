@@ -8,6 +8,8 @@ REWIND_S = 0.5
 
 _SMALLEST_GAP_S = 0.002
 _FIRST_JITTER_S = 0.004
+_PATIENCE = 20
+_MOST_PATIENCE_S = 0.035
 _LONGEST_BURST_S = 2.0
 _DRIFT_IGNORED_S = 0.02
 _DRIFT_SLEW = 0.05
@@ -47,9 +49,7 @@ class SampleClock:
         placed = []
         if self._held and late <= tolerance:
             placed = self._release(0.0)
-        elif self._held and (
-            late > self._last - duration / 2 or self._held_count > _LONGEST_BURST_S * self.rate
-        ):
+        elif self._held and self._gap_is_real(late, duration):
             placed = self._release(min(late, self._last))
             late = self._lateness(chunk)
         self._held.append(chunk.samples)
@@ -59,6 +59,14 @@ class SampleClock:
             placed += self._release(0.0)
             self._follow(late, duration)
         return placed
+
+    def _gap_is_real(self, late: float, duration: float) -> bool:
+        """Stamps that jitter, as times of arrival do, are often late twice in a row: they get longer."""
+        held_s = self._held_count / self.rate
+        stays_late = late > self._last - duration / 2
+        return (
+            stays_late and held_s >= min(_PATIENCE * self._jitter, _MOST_PATIENCE_S)
+        ) or held_s > _LONGEST_BURST_S
 
     def _lateness(self, chunk: AudioChunk) -> float:
         """How much later than usual the stamp is, if the chunk follows straight on from the last."""
