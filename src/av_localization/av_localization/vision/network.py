@@ -1,5 +1,10 @@
 """Runs a LiteRT network on a square cut out of a picture."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
@@ -23,11 +28,25 @@ def cut_out(image: Array, centre: Array, size: float, side: int, roll: float = 0
     return cv2.warpAffine(image, to_picture, (side, side), flags=flags), to_picture
 
 
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """LiteRT announces its delegate from C++, and has no setting for its log. Its errors are exceptions."""
+    stderr = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+        yield
+    finally:
+        os.dup2(stderr, 2)
+        os.close(stderr)
+
+
 class Network:
     def __init__(self, model: Model, folder: str, darkest: float) -> None:
         """The network expects RGB from `darkest` to 1."""
         self._interpreter = Interpreter(model_content=model_bytes(model, folder), num_threads=1)
-        self._interpreter.allocate_tensors()
+        with _without_stderr():
+            self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]["index"]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
         self._levels = np.linspace(darkest, 1, 256, dtype=np.float32)
