@@ -78,3 +78,11 @@ def test_an_earlier_recording_is_not_overwritten(tmp_path):
     (tmp_path / "out" / "audio.flac").write_text("mine")
     assert simulate(tmp_path, "") == 1
     assert (tmp_path / "out" / "audio.flac").read_text() == "mine"
+
+
+def test_a_preset_serves_as_the_rig_and_the_current_folder_as_out(tmp_path, monkeypatch):
+    (tmp_path / "scene.yaml").write_text("duration_s: 1\npicture: null\nrig: ps-eye")
+    (tmp_path / "here").mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    assert main(["simulate", "../scene.yaml", "--out", "."]) == 0
+    assert soundfile.info("audio.flac").channels == 4

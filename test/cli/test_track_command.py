@@ -1,5 +1,9 @@
 import csv
 import shutil
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
 
 import av
 import numpy as np
@@ -11,11 +15,16 @@ from rosbags.highlevel import AnyReader
 
 from av_localization.errors import InputError
 from av_localization.geometry import Pose
+from av_localization.inputs import AudioChunk, Frame
 from av_tracker.cli.main import main
 from av_tracker.estimates import Estimate, Track
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs import maps
 from av_tracker.outputs.palette import COLOURS
+from av_tracker.recordings.bag_writer import BagWriter
+from av_tracker.recordings.encoder import Encoder, nanoseconds
+from av_tracker.recordings.recording import due, open_recording
+from av_tracker.settings import Settings
 from av_tracker.tracking import Extras, track
 
 ALWAYS = {"avtrack.json", "speaker.csv", "speech.rttm", "tracks.csv", "tracks.png"}
@@ -175,3 +184,53 @@ def test_one_bad_recording_does_not_stop_the_rest_even_if_their_names_clash(brie
     assert set(contents(tmp_path / "out")) == {
         f"{day}/run/{name}" for day in ("tue", "wed") for name in ALWAYS
     }
+
+
+def test_a_fault_is_all_that_the_real_command_prints_on_standard_error(talk_folder, tmp_path):
+    command = [sys.executable, "-m", "av_tracker", "track", talk_folder, "--out", tmp_path / "out"]
+    (tmp_path / "rig.yaml").write_text((talk_folder / "rig.yaml").read_text().partition("camera:")[0])
+    run = subprocess.run(
+        [*command, "--rig", tmp_path / "rig.yaml"], capture_output=True, text=True, check=True
+    )
+    (line,) = run.stderr.splitlines()
+    assert "Nothing says where the camera is" in line
+
+
+def test_names_with_a_colon_are_not_taken_for_addresses(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "scene.yaml").write_text("duration_s: 1")
+    (tmp_path / "out:1").mkdir()
+    assert main(["simulate", "scene.yaml", "--out", "T08:00/run"]) == 0
+    assert avtrack("T08:00/run", "--out", "out:1", "--video") == 0
+    assert set(contents(tmp_path / "out:1")) == ALWAYS | {"annotated.mp4"}
+
+
+def restamped(recording, path, kind, shift):
+    """The recording as a bag, with `shift(time)` added to the stamps of one kind of input."""
+    opened = open_recording(recording, Settings())
+    encoder = Encoder(opened.rig)
+    with closing(BagWriter(path)) as bag:
+        for item in opened.inputs():
+            stamped = replace(item, time=item.time + shift(item.time)) if isinstance(item, kind) else item
+            for message in encoder.encode(stamped):
+                bag.write(message, nanoseconds(due(item)))
+    shutil.copy(recording / "rig.yaml", path)
+    return path
+
+
+def test_a_clock_that_is_set_meanwhile_is_tracked_but_gives_no_hours_of_silence(brief, tmp_path):
+    bag = restamped(brief, tmp_path / "bag", AudioChunk, lambda time: 7200 * (time > 2))
+    with pytest.raises(InputError, match="leap by 2 h"):
+        track(bag, tmp_path / "out", extras=Extras(voices=True))
+    assert track(bag, tmp_path / "out")[0].start == pytest.approx(0.5, abs=0.4)
+
+
+@pytest.mark.parametrize("shift", [-1e6, 1e6])
+def test_a_camera_on_another_clock_is_reported_and_left_out_of_the_video(
+    talk_folder, tmp_path, caplog, shift
+):
+    bag = restamped(talk_folder, tmp_path / "bag", Frame, lambda time: shift)
+    track(bag, tmp_path / "out", extras=Extras(video=True))
+    assert "Put both drivers on one clock" in caplog.text
+    with av.open(str(tmp_path / "out" / "annotated.mp4")) as file:
+        assert file.duration / av.time_base == pytest.approx(8, abs=0.3)

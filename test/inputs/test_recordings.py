@@ -326,3 +326,35 @@ def test_memory_does_not_grow_with_the_length_of_a_bag(tmp_path):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.1 * peaks[0]
+
+
+@pytest.mark.parametrize("field", [b"float64[] position", b"uint8 channels", b"uint32 step"])
+def test_a_bag_whose_definition_of_a_message_is_damaged_is_refused(bag, field):
+    file = bag() / "bag.mcap"
+    file.write_bytes(file.read_bytes().replace(field, field[:-1] + b"x"))
+    with pytest.raises(InputError, match=f"lacks `{field.split()[1].decode()}`"):
+        read(file.parent)
+
+
+def test_a_bag_can_be_named_by_its_metadata_file(bag):
+    assert summary(read(bag() / "metadata.yaml")) == summary(EVERYTHING)
+
+
+def test_a_stray_bag_does_not_hide_a_folders_sound(folder):
+    (folder / "audio.flac").unlink()
+    soundfile.write(folder / "audio.sph", SAMPLES, 16000, format="NIST")
+    (folder / "old.bag").write_bytes(b"#ROSBAG V2.0")
+    assert np.array_equal(sound_of(read(folder)), SOUND)
+
+
+def test_a_folder_that_has_lost_its_sound_is_refused(folder, talk_folder):
+    (folder / "audio.flac").unlink()
+    shutil.copy(talk_folder / "video.mp4", folder)
+    with pytest.raises(InputError, match=r"no audio\.flac.*no `array`"):
+        read(folder)
+
+
+def test_a_name_that_is_not_utf8_is_refused(folder):
+    (folder / "caf\udce9").symlink_to(folder)
+    with pytest.raises(InputError, match="not UTF-8"):
+        read(folder / "caf\udce9")

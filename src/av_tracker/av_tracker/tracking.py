@@ -7,9 +7,11 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 
+from av_localization.audio.block import Block
 from av_localization.errors import InputError
 from av_tracker.estimates import Estimate
-from av_tracker.inspection import FaultLog, inspect_path
+from av_tracker.inspection.faults import FaultLog
+from av_tracker.inspection.recording import inspect_path
 from av_tracker.methods import load_settings
 from av_tracker.outputs.folder import staged
 from av_tracker.outputs.interface import Output
@@ -17,12 +19,13 @@ from av_tracker.outputs.maps import DirectionMaps
 from av_tracker.outputs.report import LONGEST_S, Report
 from av_tracker.outputs.tables import SpeakerTable, SpeechTable, TrackTable, Turn
 from av_tracker.outputs.voice_files import VoiceFiles
-from av_tracker.pipeline import Pipeline
+from av_tracker.pipeline import Pipeline, Product
 from av_tracker.recordings.recording import Recording, open_recording
 from av_tracker.settings import Settings
 
 TRACKS, SPEAKER, SPEECH, PICTURE = "tracks.csv", "speaker.csv", "speech.rttm", "tracks.png"
 VIDEO, VOICES, REPORT, BAG = "annotated.mp4", "voices", "report.html", "bag"
+LONGEST_GAP_S = 3600
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,10 @@ def track(
                 [speech, maps], _other_outputs(folder, opened, pipeline, settings, extras)
             )
             outputs = [stack.enter_context(closing(output)) for output in started]
-            for product in pipeline.run(opened.inputs()):
+            products = pipeline.run(opened.inputs())
+            if extras.video or extras.voices or extras.report:
+                products = _without_leaps(products)
+            for product in products:
                 for output in outputs:
                     output.take(product)
                 if isinstance(product, Estimate):
@@ -93,10 +99,24 @@ def track(
     return speech.turns
 
 
+def _without_leaps(products: Iterator[Product]) -> Iterator[Product]:
+    """A video or a voice fills each gap with silence, of which a clock that was set would ask for years."""
+    latest = 0.0
+    for product in products:
+        if isinstance(product, Block | Estimate):
+            if product.time > latest + LONGEST_GAP_S:
+                raise InputError(
+                    f"At {latest:.1f} s the stamps leap by {(product.time - latest) / 3600:.0f} h, as when "
+                    "a clock is set. Split the bag there, or leave out --video, --voices and --report."
+                )
+            latest = product.time
+        yield product
+
+
 def _other_outputs(
     folder: Path, recording: Recording, pipeline: Pipeline, settings: Settings, extras: Extras
 ) -> Iterator[Output]:
-    yield FaultLog(pipeline)
+    yield FaultLog(pipeline, recording.rig)
     yield TrackTable(folder / TRACKS)
     yield SpeakerTable(folder / SPEAKER)
     if recording.rig.array and (extras.voices or extras.report):

@@ -80,14 +80,15 @@ def _track(recording: Path, out: Path, **options: object) -> str:
     """Track one recording, and sum it up in a line."""
     warnings = _Warnings(logging.WARNING)
     warnings.name = str(recording)
-    logging.getLogger().addHandler(warnings)
+    root = logging.getLogger()
+    handlers, root.handlers = root.handlers, [warnings]
     # Being told to end then clears up as Ctrl-C does.
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         turns = track(recording, out, **options)  # type: ignore[arg-type]
     finally:
         signal.signal(signal.SIGTERM, before)
-        logging.getLogger().removeHandler(warnings)
+        root.handlers = handlers
     speakers = len({turn.track_id for turn in turns})
     spoken = (
         f"{sum(turn.length for turn in turns):.1f} s of speech by {speakers} speaker{'s' * (speakers != 1)}"

@@ -51,7 +51,8 @@ class DirectionMaps:
         for track in product.tracks:
             row = int((0.5 - track.azimuth / math.tau) * _ROWS) % _ROWS
             cells = column[max(row - 1, 0) : row + 2]
-            np.fmax(cells, (track.p_exists, track.p_exists * track.p_sounding, track.p_speech), out=cells)
+            strengths = track.p_exists, track.p_exists * track.p_sounding, track.p_speech
+            np.fmax(cells, np.array(strengths, np.float32), out=cells)
             if track.p_exists >= YES and len(self._labels) < _MOST_LABELS:
                 self._labels.setdefault(track.id, (step * STEP_S, row))
 

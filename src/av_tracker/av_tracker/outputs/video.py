@@ -26,6 +26,8 @@ CAMERA_START_S = 5.0
 """The first picture sets the video's size, if it comes within this time."""
 BLIND_S = 1.0
 """After this long without a picture, the plan of the tracks is shown instead."""
+OTHER_CLOCK_S = 5.0
+"""A picture whose stamp is this far from the estimates' is left out."""
 PLAN_SIZE, MOST_ROWS = (640, 480), 720
 _TICK = Fraction(1, 1000)
 _MOST_WAITING = 200
@@ -36,7 +38,7 @@ class AnnotatedVideo:
 
     def __init__(self, path: Path, start: float | None = None) -> None:
         """Time counts from `start`, or else from the first product."""
-        self._container: Any = av.open(str(path), "w", options={"movflags": "faststart"})
+        self._container: Any = av.open(f"file:{path}", "w", options={"movflags": "faststart"})
         self._start = start
         self._video: Any = None
         self._audio: Any = None
@@ -48,6 +50,9 @@ class AnnotatedVideo:
         if not isinstance(product, Block | Frame | Estimate):
             return
         self._start = product.time if self._start is None else self._start
+        now = self._estimates[-1].time if self._estimates else self._start
+        if isinstance(product, Frame) and abs(product.time - now) > OTHER_CLOCK_S:
+            return
         self._waiting.append(product)
         if isinstance(product, Estimate):
             self._estimates.append(product)

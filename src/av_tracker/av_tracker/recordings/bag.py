@@ -57,10 +57,13 @@ class BagRecording:
     def inputs(self) -> Iterator[Input]:
         yield from self._fixed
         messages = self._bag.messages({*self.topics.sensors, *self.topics.poses, self.topics.robot_speaking})
+        heard = False
         for item in self._decoder().in_order(messages):
             # To the microsecond: a float holds no more of a stamp from this century.
             time = round(item.time - self.epoch, 6)
-            if time >= 0 or not isinstance(item, Frame):
+            heard = heard or isinstance(item, AudioChunk)
+            # Early pictures that keep coming are on another clock, which the scheduler will report.
+            if time >= 0 or heard or not isinstance(item, Frame):
                 yield replace(item, time=time)
 
     def _decoder(self) -> BagDecoder:

@@ -12,6 +12,7 @@ from av_localization.inputs import AudioChunk, Frame, Input, RobotSpeaking
 from av_localization.rig import Rig
 from av_localization.vision.decoder import ImageDecoder
 from av_tracker.pose_decoder import decode_head_angle, decode_transforms
+from av_tracker.recordings.bag_reader import usual_fields
 from av_tracker.recordings.bag_topics import Topics
 from av_tracker.recordings.recording import due
 from av_tracker.settings import Settings
@@ -19,6 +20,7 @@ from av_tracker.settings import Settings
 REORDER_S = 0.5
 """How much later than the sound of the same moment a message may have been logged."""
 
+_OTHER_CLOCK_S = 5.0
 _MAX_WAITING = 20_000
 
 _log = logging.getLogger(__name__)
@@ -33,6 +35,10 @@ class BagDecoder:
         self.audio, self.image = AudioDecoder(settings.audio), ImageDecoder(rig.camera)
 
     def decode(self, topic: str, message: Any, received: float) -> Sequence[Input]:
+        with usual_fields(topic):
+            return self._decode(topic, message, received)
+
+    def _decode(self, topic: str, message: Any, received: float) -> Sequence[Input]:
         topics = self._topics
         item: Input | None = None
         if topic == topics.audio:
@@ -59,7 +65,7 @@ class BagDecoder:
             if now < last_now - 2 * REORDER_S:  # The bag is a recording of a loop.
                 yield from (entry[2] for entry in sorted(waiting))
                 waiting, last_sound = [], -math.inf
-            last_now, key = now, min(due(item), now + REORDER_S)
+            last_now, key = now, now if due(item) > now + _OTHER_CLOCK_S else min(due(item), now + REORDER_S)
             if isinstance(item, AudioChunk):
                 # Just behind whatever else is due with it, as in a folder.
                 key = last_sound = max(key + 1e-5, last_sound)

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from rosbags.typesys import Stores, TypesysError, get_types_from_idl, get_types_
 
 from av_localization.errors import InputError
 from av_tracker.recordings.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS, jazzy_types
-from av_tracker.recordings.recording import BAG_SUFFIXES
+from av_tracker.recordings.recording import BAG_METADATA, BAG_SUFFIXES
 from av_tracker.recordings.salvage import Channel, Record, salvage
 
 _log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ class BagReader:
             try:
                 store = self._types(channel)
                 store.get_msgdef(channel.type)
-            except (TypesysError, KeyError):
+            except (TypesysError, KeyError, SyntaxError, TypeError, ValueError):
                 raise InputError(
                     f"{self.path} has no usable definition of {channel.type}, the type of {channel.name}. "
                     "Record it again, or rewrite it with `ros2 bag convert`."
@@ -90,6 +90,19 @@ class BagReader:
         else:
             store.register(get_types_from_msg(channel.definition, channel.type))
         return store
+
+
+@contextmanager
+def usual_fields(topic: str) -> Iterator[None]:
+    """Refuses a message that turns out to lack a field, because the bag defines its type in another way."""
+    try:
+        yield
+    except AttributeError as error:
+        if not hasattr(error.obj, "__msgtype__"):
+            raise
+        raise InputError(
+            f"The bag's definition of the messages on {topic} lacks `{error.name}`. Record them again."
+        ) from None
 
 
 class _Part:
@@ -150,7 +163,7 @@ def _open_parts(path: Path) -> list[_Part]:
         raise InputError(f"{path} holds several bags: {names}. Name one of the files.")
     for file in sorted(set(files) - {part.path for part in parts}) if parts else ():
         _log.warning("%s cannot be read, and is left out.", file)
-    if parts and not _is_ros1(parts[0].path) and not (path / "metadata.yaml").exists():
+    if parts and not _is_ros1(parts[0].path) and not (path / BAG_METADATA).exists():
         ended = (parts[-1].end - parts[0].start) / 1e9
         _log.warning(
             "%s has no metadata.yaml. Its files are read as they are, and end at %.1f s.", path, ended

@@ -8,7 +8,7 @@ from av_localization.audio import decoder as audio
 from av_localization.errors import InputError
 from av_localization.vision import decoder as vision
 from av_tracker.pose_decoder import JOINT_TYPE, TF_TYPES, decode_head_angle
-from av_tracker.recordings.bag_reader import BagReader
+from av_tracker.recordings.bag_reader import BagReader, usual_fields
 from av_tracker.settings import Settings
 
 _BOOL_TYPE = "std_msgs/msg/Bool"
@@ -49,7 +49,7 @@ def find_topics(bag: BagReader, settings: Settings) -> Topics:
     image = _choose("image", chosen.image, images, originals)
 
     joints = bag.topics(JOINT_TYPE)
-    turntables = [name for name in joints if decode_head_angle(bag.first(name), 0.0, settings.frames.joint)]
+    turntables = [name for name in joints if _has_turntable(bag, name, settings.frames.joint)]
     flags = bag.topics(_BOOL_TYPE)
     return Topics(
         audio=sound,
@@ -62,6 +62,11 @@ def find_topics(bag: BagReader, settings: Settings) -> Topics:
         ),
         tf=tuple(bag.topics(*TF_TYPES)),
     )
+
+
+def _has_turntable(bag: BagReader, topic: str, joint: str) -> bool:
+    with usual_fields(topic):
+        return decode_head_angle(bag.first(topic), 0.0, joint) is not None
 
 
 def _sensors(names: Sequence[str]) -> list[str]:

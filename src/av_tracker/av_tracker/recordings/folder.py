@@ -5,6 +5,7 @@ import logging
 import math
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,9 @@ from av_tracker.settings import Settings
 
 _log = logging.getLogger(__name__)
 
-_SOUND_SUFFIXES = {f".{name.lower()}" for name in soundfile.available_formats()} | {".aif", ".oga", ".opus"}
+_STEPS_A_READ = 20
+_OTHER_SPELLINGS = ("aif", "aifc", "oga", "opus", "snd", "sph", "wave")
+_SOUND_SUFFIXES = {f".{name.lower()}" for name in (*soundfile.available_formats(), *_OTHER_SPELLINGS)}
 _VIDEO_SUFFIXES = {".mp4", ".mkv", ".avi", ".mov", ".webm", ".mpg", ".m4v"}
 
 
@@ -42,11 +45,17 @@ class FolderRecording:
         # Times count from the first sample, so sound that is late makes everything else later.
         self._shift = settings.audio.delay_s
         if not self._video and not self._audio:
-            raise InputError(f"{path} holds no audio.flac, video.mp4 or bag. Give a recording's folder.")
+            raise InputError(
+                f"{path} holds no audio.flac, audio.wav, video.mp4 or bag. "
+                "Give a recording's folder, or rename its files."
+            )
         if not self._video and not rig.array:
             raise InputError(f"{rig_path} has no `array`, and {path} has no video. Describe the array.")
         if rig.array and not self._audio:
-            _log.warning("%s holds no audio file, so only sight is used.", path)
+            raise InputError(
+                f"{path} holds no audio.flac or audio.wav. "
+                "Add the sound, or track by sight alone with a rig that has no `array`."
+            )
         if self._video and rig.camera.pose and not (rig.camera.horizontal_fov_deg or rig.sound_map):
             _log.warning(NO_FIELD_OF_VIEW)
         self.duration = max(self._check_audio(rig_path), self._check_video())
@@ -70,7 +79,7 @@ class FolderRecording:
         except (soundfile.SoundFileError, TypeError) as error:
             cause = getattr(error, "error_string", str(error)).rstrip(".")
             raise InputError(
-                f"Cannot read {self._audio} as sound: {cause}. Save it as FLAC or WAV."
+                f"Cannot read {self._audio} as sound: {cause}. Give FLAC or WAV, a folder or a bag."
             ) from None
         if not info.frames:
             raise InputError(f"{self._audio} holds no samples. Record it again.")
@@ -87,7 +96,7 @@ class FolderRecording:
         import av
 
         try:
-            with av.open(str(self._video)) as container:
+            with _open_video(self._video) as container:
                 next(container.decode(video=0))
                 return (container.duration or 0) / av.time_base
         except (av.FFmpegError, IndexError, StopIteration):
@@ -98,20 +107,22 @@ class FolderRecording:
     def _chunks(self) -> Iterator[AudioChunk]:
         if not self._audio:
             return
-        with soundfile.SoundFile(self._audio) as file:
-            rate, done = file.samplerate, 0
-            step = round(rate * STEP_S)
-            try:
+        rate, done = soundfile.info(self._audio).samplerate, 0
+        step = round(rate * STEP_S)
+        # Each read ends with a seek, which is dear in FLAC. Single steps save the last of a damaged file.
+        for size in (_STEPS_A_READ * step, step):
+            with suppress(soundfile.SoundFileError), soundfile.SoundFile(self._audio) as file:
+                if done:
+                    file.seek(done)
                 # Half a step first, so that each chunk ends where a block does.
-                while len(samples := file.read(step if done else step // 2, "float32", always_2d=True)):
-                    yield AudioChunk(done / rate, samples, rate)
+                while len(samples := file.read(size if done else step // 2, "float32", always_2d=True)):
+                    for start in range(0, len(samples), step):
+                        yield AudioChunk((done + start) / rate, samples[start : start + step], rate)
                     done += len(samples)
-            except soundfile.SoundFileError:
-                if not done:
-                    raise InputError(f"{self._audio} is damaged from its start. Copy it again.") from None
-                _log.warning(
-                    "%s is cut short or damaged: the sound ends at %.1f s.", self._audio, done / rate
-                )
+                return
+        if not done:
+            raise InputError(f"{self._audio} is damaged from its start. Copy it again.")
+        _log.warning("%s is cut short or damaged: the sound ends at %.1f s.", self._audio, done / rate)
 
     def _frames(self) -> Iterator[Frame]:
         if not self._video:
@@ -119,7 +130,7 @@ class FolderRecording:
         import av
 
         camera, time = self.rig.camera, 0.0
-        with av.open(str(self._video)) as container:
+        with _open_video(self._video) as container:
             stream = container.streams.video[0]
             stream.thread_count = 1
             first, lens = None, None
@@ -155,6 +166,13 @@ def _read_angles(path: Path) -> Array:
         raise InputError(f"{path} has no angles. Fill it in, or remove it if the head stands still.")
     table = np.reshape(values, (-1, 2))
     return table[table[:, 0].argsort(kind="stable")]
+
+
+def _open_video(path: Path) -> Any:
+    import av
+
+    # Without the scheme, FFmpeg takes whatever precedes a colon in the name for one.
+    return av.open(f"file:{path}")
 
 
 def _to_bgr(converter: Any, picture: Any) -> Array:

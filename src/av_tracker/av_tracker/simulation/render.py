@@ -29,8 +29,8 @@ def render(scene: Scene, out: Path, bag: bool = False) -> None:
         raise InputError(f"{out} exists already. Choose another --out.")
     world = World(scene)
     out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out.parent) as scratch:
-        folder = Path(scratch) / out.name
+    with tempfile.TemporaryDirectory(prefix=".avtrack-", dir=out if out.exists() else out.parent) as scratch:
+        folder = Path(scratch) / out.resolve().name
         if bag:
             write_bag(folder, world.inputs(), scene.recorded_rig)
         else:
@@ -38,7 +38,9 @@ def render(scene: Scene, out: Path, bag: bool = False) -> None:
             save_rig(scene.recorded_rig, folder / RIG_FILE)
             _write_sensors(world, folder)
         _write_truth(world, folder)
-        folder.replace(out)
+        out.mkdir(exist_ok=True)
+        for file in folder.iterdir():
+            file.replace(out / file.name)
 
 
 def _write_sensors(world: World, folder: Path) -> None:
@@ -56,7 +58,7 @@ def _write_sensors(world: World, folder: Path) -> None:
 
 
 def _write_video(world: World, picture: Picture, path: Path) -> None:
-    with av.open(str(path), "w") as container:
+    with av.open(f"file:{path}", "w") as container:
         # One thread, so that the same scene gives the same file on any number of cores.
         options = {"crf": "23", "preset": "veryfast", "threads": "1"}
         stream = container.add_stream(

@@ -20,6 +20,7 @@ from pydantic import (
 
 from av_localization.declaration import Section, setting
 from av_localization.geometry import Array, Pose
+from av_localization.presets import PRESETS
 from av_localization.rig import NOMINAL_FOV_DEG, Camera, MicrophoneArray, Point, Rig, load_rig
 from av_localization.yaml_file import read_yaml, validated
 
@@ -215,10 +216,12 @@ class Scene(Section):
 
 
 def load_scene(path: Path, rig: Rig | None = None) -> Scene:
-    """`rig` replaces the scene's own, which may be written out or be the name of a rig file."""
+    """`rig` replaces the scene's own, which may be written out or name a rig file or a preset."""
     keys = read_yaml(path)
     if rig or isinstance(keys.get("rig"), str):
-        keys["rig"] = rig or load_rig(path.parent / keys["rig"])
+        keys["rig"] = rig or load_rig(
+            Path(keys["rig"]) if keys["rig"] in PRESETS else path.parent / keys["rig"]
+        )
     scene = validated(Scene, keys, path)
 
     def placed(sources: tuple[Source, ...]) -> tuple[Source, ...]:

@@ -1,76 +1,25 @@
-"""What the sensors deliver and what is wrong with it, for a recording and for live topics alike."""
+"""The rate, level and state of each input."""
 
-import logging
 import math
-import re
 import statistics
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from logging.handlers import BufferingHandler
-from pathlib import Path
 
 import numpy as np
 
-from av_localization.audio.block import RATE, STEP_S, Block
-from av_localization.audio.intake import Intake, decibels
-from av_localization.inputs import AudioChunk, Frame, HeadAngle, Input, Transform
+from av_localization.audio.block import RATE, Block
+from av_localization.audio.intake import decibels
+from av_localization.inputs import Frame, HeadAngle, Input, Transform
 from av_localization.rig import Rig
 from av_localization.vision.decoder import NO_FIELD_OF_VIEW
-from av_tracker.estimates import Estimate
-from av_tracker.pipeline import Pipeline, Product
+from av_tracker.inspection.faults import NO_CAMERA_POSE, Faults
 from av_tracker.poses import PoseHistory
-from av_tracker.recordings.recording import Recording, open_recording
 from av_tracker.settings import Settings
 
 FAINT_DB = -65.0
 SLOW_CAMERA_HZ = 5.0
 DARK = 12
 """The brightest value, of 255, in a picture that shows nothing."""
-
-_MAX_FAULTS = 50
-_log = logging.getLogger(__name__)
-
-
-class Faults:
-    """Each fault once, although the seconds that it names may change."""
-
-    def __init__(self) -> None:
-        self._found: dict[str, str] = {}
-
-    def note(self, faults: Iterable[str], time: float = 0.0) -> list[str]:
-        """Those that are new, with the time if they began on the way."""
-        new = []
-        for fault in faults:
-            kind = re.sub(r"[\d.]+ s\b", "", fault)
-            if kind not in self._found and len(self._found) < _MAX_FAULTS:
-                self._found[kind] = f"From {time:.1f} s: {fault}" if time > 1.5 else fault
-                new.append(self._found[kind])
-        return new
-
-    @property
-    def lines(self) -> list[str]:
-        return list(self._found.values())
-
-
-class FaultLog:
-    """An output that logs a warning for each fault that a pipeline meets."""
-
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline, self._faults = pipeline, Faults()
-        self._next = -math.inf
-
-    def take(self, product: Product) -> None:
-        if isinstance(product, Estimate) and product.time >= self._next:
-            self._next = product.time + 5 * STEP_S
-            intake, scheduler = self._pipeline.intake, self._pipeline.scheduler
-            for fault in self._faults.note(
-                (intake.faults if intake else []) + scheduler.faults, product.time
-            ):
-                _log.warning("%s", fault)
-
-    def close(self) -> None:
-        """There is no file to finish."""
 
 
 @dataclass
@@ -188,10 +137,7 @@ class Inspection:
         )
         placed = self.poses.camera(flow.last) is not None
         if not placed and not self._rig.sound_map:
-            faults.append(
-                "Nothing says where the camera is, so faces cannot be matched with voices. Give "
-                "camera.position and camera.rpy_deg in the rig, or run `avtrack calibrate`."
-            )
+            faults.append(NO_CAMERA_POSE)
         elif guessed and not self._rig.sound_map:
             faults.append(NO_FIELD_OF_VIEW)
         self.faults.note(faults)
@@ -206,39 +152,3 @@ class Inspection:
             low, high = map(math.degrees, self._yaws)
             return f"a turntable, from {low:.0f}° to {high:.0f}°, {self._angles.hz:.0f} Hz"
         return "taken to stand still"
-
-
-def inspect_path(path: Path, settings: Settings, rig_path: Path | None = None) -> Inspection:
-    """Read a whole recording. The warnings that come of reading it count as faults, and are not logged."""
-    warnings, log = BufferingHandler(capacity=10_000), logging.getLogger("av_tracker.recordings")
-    log.addHandler(warnings)
-    log.propagate = False
-    try:
-        recording = open_recording(path, settings, rig_path)
-        inspection = _inspect(recording, settings)
-        if inspection.both_sensors:
-            from av_tracker.rig_check import check_rig  # Its optimiser would slow the start of `track`.
-
-            inspection.faults.note(check_rig(recording, settings))
-    finally:
-        log.removeHandler(warnings)
-        log.propagate = True
-    inspection.faults.note(record.getMessage() for record in warnings.buffer)
-    return inspection
-
-
-def _inspect(recording: Recording, settings: Settings) -> Inspection:
-    inspection = Inspection(recording.rig, settings)
-    intake = recording.rig.array and Intake(recording.rig.array, settings)
-    inspection.formats = dict(recording.sources)
-    for item in recording.inputs():
-        inspection.take(item)
-        if isinstance(item, AudioChunk) and intake:
-            form = f"{item.samples.shape[1]} channels, {item.rate} Hz"
-            inspection.formats["Sound"] = f"{recording.sources['Sound']}, {form}"
-            for block in intake.push(item):
-                inspection.take(block)
-                inspection.faults.note(intake.faults + inspection.poses.faults(block.time), block.time)
-        elif isinstance(item, Frame) and "Sound" not in recording.sources:
-            inspection.faults.note(inspection.poses.faults(item.time), item.time)
-    return inspection

@@ -1,0 +1,1 @@
+"""What the sensors deliver and what is wrong with it, for a recording and for live topics alike."""
