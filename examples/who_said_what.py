@@ -33,7 +33,9 @@ def utterances(output):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("output", type=Path, metavar="DIR")
     parser.add_argument("--model", default="openai/whisper-small", help="a name on Hugging Face, or a folder")
     parser.add_argument("--language", help="such as en (default: guessed for each utterance)")

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 from operator import attrgetter
+from os import PathLike
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, TypeVar
@@ -28,7 +29,7 @@ _Samples = defaultdict[str, list[float]]
 
 @dataclass(frozen=True)
 class _Target:
-    """A row of `truth.csv`. NaN is unknown, or a head that cannot be seen."""
+    """A row of `truth.csv`. NaN stands for an empty cell."""
 
     time_s: float
     target: str
@@ -80,11 +81,12 @@ class _Table(Generic[Row]):
         return sorted(self._rows[span], key=lambda row: abs(row.time_s - time), reverse=True)
 
 
-def evaluate(recording: Path, output: Path, in_view: bool = False) -> Figures:
+def evaluate(recording: str | PathLike[str], output: str | PathLike[str], in_view: bool = False) -> Figures:
     """The figures, to three decimals. One that the truth gives no ground for is left out.
 
-    `in_view` keeps, for the figures of tracks, only the frames in which the camera sees every target.
+    `in_view` scores the tracks only while no target is out of the picture.
     """
+    recording, output = Path(recording), Path(output)
     truth = _Table(recording / "truth.csv", _Target)
     samples = _track_samples(truth, _Table(output / "tracks.csv", _Track), in_view)
     if (output / "speaker.csv").exists():

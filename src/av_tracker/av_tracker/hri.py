@@ -10,7 +10,7 @@ from av_localization.vision.lens import Lens
 from av_tracker.estimates import YES, Estimate, Track
 
 VOICE_PREFIX = "v"
-"""Ids become topic names, so they start with a letter."""
+"""No part of a topic's name may begin with a digit."""
 
 _SPREAD = np.radians(5)
 _GATE = 2 * _SPREAD
