@@ -20,6 +20,7 @@ from typing import Any
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.setdefault("ROS_DOMAIN_ID", "87")
+os.environ["FASTDDS_BUILTIN_TRANSPORTS"] = "DEFAULT"  # Drivers and listeners lack our profile.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np

@@ -31,10 +31,12 @@ class Processes:
         self._running: dict[str, subprocess.Popen[bytes]] = {}
 
     def start(self, names: Sequence[str]) -> None:
+        environment = os.environ.copy()
+        environment.pop("FASTDDS_BUILTIN_TRANSPORTS", None)
         for name in names:
             (path,) = EXECUTABLES.glob(f"av_*/{name}")
             command = [*self._prefixes.get(name, ()), sys.executable, str(path), *self._arguments]
-            self._running[name] = subprocess.Popen(command)
+            self._running[name] = subprocess.Popen(command, env=environment)
 
     def kill(self, names: Sequence[str]) -> None:
         for name in names:

@@ -54,7 +54,7 @@ def start_nodes(graph, scene, changes):
     graph.start(
         "attention", common | yaml.safe_load(SETTINGS.read_text())["/**"]["ros__parameters"] | changes
     )
-    graph.until(lambda: len({name.partition(":")[0] for name in graph.diagnostics}) == 4)
+    graph.until(lambda: len(graph.reporters) == 4)
     states = []
 
     def note(state):

@@ -4,6 +4,7 @@ A sourced ROS installation is used; otherwise community builds of Jazzy are inst
 what it was made from and runs again only when that changes. This file needs only the standard library.
 """
 
+import compileall
 import fcntl
 import hashlib
 import os
@@ -40,6 +41,9 @@ def main() -> None:
         step("messages", files(("src/av_msgs", STAND_INS)), build_messages)
         step("nodes", [*ROOT.glob("src/*/setup.*"), *files(("launch", "config", "demo"))], build_nodes)
         step("models", ROOT.glob("src/av_localization/av_localization/models.py"), fetch_models)
+        # As pip does for the libraries. Where Python may not cache code, every node would compile it anew.
+        for folder in (*PYTHON_PACKAGES, INSTALL):
+            compileall.compile_dir(folder, quiet=2)
 
 
 def step(name: str, sources: Iterable[Path], action: Callable[[], None]) -> None:

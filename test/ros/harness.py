@@ -18,7 +18,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from av_localization.ros.quick_repair import repair_quickly
+from av_localization.ros.transport import PROFILE_VARIABLE, use_our_profile
 from av_tracker.methods import METHODS_FOLDER
 
 WORKSPACE = Path(__file__).parents[2] / ".venv" / "ros"
@@ -57,8 +57,9 @@ class Graph:
         self.folder, self.processes = folder, []
         self._lock, domain = _free_domain()
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-        repair_quickly()
+        use_our_profile()
         self.environment = os.environ | {"ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(folder)}
+        self.environment.pop(PROFILE_VARIABLE, None)  # Each process must choose it for itself.
         self._context = rclpy.Context()
         self._context.init(args=[], domain_id=domain, initialize_logging=False)
         self.node = rclpy.create_node(
@@ -68,6 +69,8 @@ class Graph:
         self._executor.add_node(self.node)
         self.diagnostics = {}
         """The newest status under each name, such as `sound: audio`."""
+        self.reporters = set()
+        """The nodes that have sent one."""
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._note, 100)
 
     def __enter__(self):
@@ -164,6 +167,7 @@ class Graph:
 
     def _note(self, message):
         self.diagnostics |= {status.name: status for status in message.status}
+        self.reporters |= {status.name.partition(":")[0] for status in message.status}
 
 
 def _free_domain():

@@ -73,7 +73,7 @@ class Robot:
         self.rig = rig.model_copy(update={"camera": rig.camera.model_copy(update={"delay_s": delay_s})})
         self._rig_path = graph.folder / f"rig{namespace}.yaml"
         save_rig(self.rig, self._rig_path)
-        self.time = 0.0
+        self.time = self._paced_from = 0.0
         self._encoder = Encoder(self.rig, compressed=compressed)
         self._compressed, self._publishers, self._stalls = compressed, {}, 0
         self.sounds = self.listen(av_msgs.SoundEvidence, "sound_evidence")
@@ -106,14 +106,11 @@ class Robot:
             self.graph.node.destroy_publisher(self._publishers.popitem()[1])
 
     def wait_for(self, *nodes, topics=()):
-        """Until the nodes report afresh, and the named topics have a matched subscriber."""
-        for node in nodes or NODES:
-            name = self._full(f"{node}:").lstrip("/")
-            self.graph.diagnostics = {
-                k: v for k, v in self.graph.diagnostics.items() if not k.startswith(name)
-            }
-            self.graph.until(lambda name=name: any(key.startswith(name) for key in self.graph.diagnostics))
+        """Until the named topics have a matched subscriber, and the nodes have reported since."""
+        owners = {self._full(node).lstrip("/") for node in nodes or NODES}
         self.graph.until(lambda: all(self._publishers[topic].get_subscription_count() for topic in topics))
+        self.graph.reporters -= owners
+        self.graph.until(lambda: owners <= self.graph.reporters)
 
     def wait_for_discovery(self, *inputs):
         """Until the idle inputs with these diagnostics have found their publishers."""
@@ -130,15 +127,16 @@ class Robot:
     def play(self, end=math.inf, pace=NODES, inputs=None):
         """Go on to the time `end`, in step with the nodes named in `pace`; with none, in real time."""
         start, began = self.time, time.monotonic()
+        self._paced_from = start
         for item in self.inputs if inputs is None else inputs:
             if start <= due(item) < end:
                 self.time = max(self.time, due(item))
                 if pace:
-                    self._keep_pace(pace, start)
+                    self._keep_pace(pace)
                 else:
                     self.graph.until(lambda: time.monotonic() - began >= self.time - start)
                 self._send(item)
-        self._keep_pace(pace, start)
+        self._keep_pace(pace)
         self.time = end
 
     def play_beside(self, pipeline):
@@ -165,7 +163,9 @@ class Robot:
         for message in chain.from_iterable(map(self.alter, self._encoder.encode(item))):
             self.publish(message)
 
-    def _keep_pace(self, nodes, start):
+    def _keep_pace(self, nodes):
+        start = self._paced_from
+
         def caught_up(node):
             reached = seconds(self._outputs[node][-1]) if self._outputs[node] else start
             # After a jump back, the newest output is still that of the lap before.
@@ -176,7 +176,8 @@ class Robot:
     def _wait(self, condition):
         deadline = time.monotonic() + GIVE_UP_S
         self.graph.until(lambda: condition() or time.monotonic() > deadline)
-        self._stalls += time.monotonic() > deadline
+        if not condition():
+            self._stalls, self._paced_from = self._stalls + 1, self.time
         assert self._stalls < 8, f"stalled at {self.time} s\n{self.graph.logs}"
 
     def _publisher(self, message):

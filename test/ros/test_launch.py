@@ -37,7 +37,7 @@ def test_the_robot_starts_what_is_switched_on(graph, talk_folder, tmp_path):
     switches = dict.fromkeys(("record", "voices", "attention", "hri"), True)
     launch(graph, "robot", rig=talk_folder / "rig.yaml", record_folder=tmp_path / "saved", **switches)
     expected = {"sound", "vision", "tracker", "record", "voices", "attention"}
-    graph.until(lambda: expected <= {name.partition(":")[0] for name in graph.diagnostics})
+    graph.until(lambda: expected <= graph.reporters)
     assert len(list(tmp_path.glob("saved/*/rig.yaml"))) == 1
 
 

@@ -15,7 +15,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from av_localization.errors import InputError
-from av_localization.ros.quick_repair import repair_quickly
+from av_localization.ros.transport import connected
 
 LAST_WORDS_S = 10
 
@@ -27,7 +27,6 @@ def run(maker: str) -> int:
     """
     # Our products are too small to gain from threads, and idle BLAS threads spin. Set before NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    repair_quickly()
     _keep_freed_memory()
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -53,9 +52,7 @@ def _keep_freed_memory() -> None:
 def _host(maker: str, stop: threading.Event) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
-    import rclpy
     from rclpy.executors import SingleThreadedExecutor
-    from rclpy.signals import SignalHandlerOptions
 
     def spin(executor: Any) -> None:
         try:
@@ -64,17 +61,13 @@ def _host(maker: str, stop: threading.Event) -> None:
         finally:
             stop.set()
 
-    try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise InputError(f"{str(error).partition(', at ')[0]}. Check what follows --ros-args.") from None
-    with ExitStack() as cleanup:
-        cleanup.callback(rclpy.shutdown)
+    with connected(), ExitStack() as cleanup:
         made = resolve_name(maker)()
         nodes = made if isinstance(made, list) else [made]
         executors = [SingleThreadedExecutor() for _ in nodes]
         for node, executor in zip(nodes, executors, strict=True):
             cleanup.callback(node.destroy_node)
+            cleanup.callback(executor.shutdown)  # It holds the node's handles, which must go before ROS does.
             executor.add_node(node)
         gc.freeze()  # A sweep over all that has been imported would stall a node for tens of milliseconds.
         with ThreadPoolExecutor(len(nodes)) as threads:

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import rclpy
 from rclpy.parameter import Parameter
-from rclpy.signals import SignalHandlerOptions
 
-from av_localization.errors import InputError
 from av_localization.rig import Camera
 from av_localization.ros.diagnostics import OK
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import AudioInput, CameraInput
-from av_tracker.inspection import Inspection
+from av_localization.ros.transport import connected
+from av_tracker.inspection.summary import Inspection
 from av_tracker.pose_decoder import PICTURE_LINK, SOUND_LINK, sensor_link
 from av_tracker.ros.pose_input import PoseInput
 from av_tracker.settings import Settings
@@ -68,12 +67,7 @@ class _Check(Node[Settings]):
 
 
 def inspect_topics(rig: Path, settings: Settings, seconds: float, ros_args: list[str]) -> Inspection:
-    try:
-        rclpy.init(args=["--ros-args", *ros_args], signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise InputError(f"{str(error).partition(', at ')[0]}. Check what follows --ros-args.") from None
-    with ExitStack() as cleanup:
-        cleanup.callback(rclpy.shutdown)
+    with connected(ros_args), ExitStack() as cleanup:
         node = _Check(rig, settings)
         cleanup.callback(node.destroy_node)
         end = time.monotonic() + seconds

@@ -17,11 +17,11 @@ from pathlib import Path
 import rclpy
 from ament_index_python import get_package_prefix, get_package_share_path
 from av_msgs.msg import Tracks
-from rclpy.signals import SignalHandlerOptions
 
 from av_localization.audio.intake import Intake
 from av_localization.errors import InputError
 from av_localization.inputs import AudioChunk, Frame
+from av_localization.ros.transport import connected
 from av_tracker.estimates import Estimate
 from av_tracker.methods import load_settings
 from av_tracker.outputs.folder import staged
@@ -36,7 +36,7 @@ from av_tracker.tracking import PICTURE, TRACKS, VIDEO
 
 RECORDING = get_package_share_path("av_tracker") / "demo" / "recording"
 NODES = {"sound": "av_localization", "vision": "av_localization", "tracker": "av_tracker"}
-ROS_ARGS = ["--ros-args", "--log-level", "error", "-r", f"__ns:=/demo_{os.getpid()}"]
+ROS_ARGS = ["--log-level", "error", "-r", f"__ns:=/demo_{os.getpid()}"]
 DRAIN_S = 1.0
 
 
@@ -45,10 +45,10 @@ def run_demo(out: Path) -> None:
     with tempfile.TemporaryDirectory() as logs:
         # Nothing leaves this machine, or meets a robot that is running on it.
         os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="97", ROS_LOG_DIR=logs)
-        with ExitStack() as graph:
-            rig = [*ROS_ARGS, "-p", f"rig:={RECORDING / 'rig.yaml'}"]
+        with connected(ROS_ARGS), ExitStack() as graph:
+            rig = ["--ros-args", *ROS_ARGS, "-p", f"rig:={RECORDING / 'rig.yaml'}"]
             nodes = [graph.enter_context(_running(package, name, *rig)) for name, package in NODES.items()]
-            play = [str(RECORDING), "--wait-for", *NODES, "print_tracks", *ROS_ARGS]
+            play = [str(RECORDING), "--wait-for", *NODES, "print_tracks", "--ros-args", *ROS_ARGS]
             estimates = _listen(graph.enter_context(_running("av_tracker", "play", *play)), nodes)
     _save(estimates, out)
 
@@ -65,7 +65,6 @@ def _running(package: str, executable: str, *arguments: str) -> Iterator[subproc
 
 def _listen(player: subprocess.Popen[bytes], nodes: list[subprocess.Popen[bytes]]) -> list[Estimate]:
     """Print and collect the tracks until the recording has ended."""
-    rclpy.init(args=ROS_ARGS, signal_handler_options=SignalHandlerOptions.NO)
     node, estimates = PrintNode(), []
     node.create_subscription(Tracks, "tracks", lambda tracks: estimates.append(from_tracks(tracks)), 50)
     try:
@@ -78,7 +77,6 @@ def _listen(player: subprocess.Popen[bytes], nodes: list[subprocess.Popen[bytes]
                 active, count = time.monotonic(), len(estimates)
     finally:
         node.destroy_node()
-        rclpy.shutdown()
     if not estimates:
         raise InputError("No tracks came from the nodes. See docs/troubleshooting.md.")
     return estimates

@@ -9,11 +9,9 @@ from itertools import takewhile
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 
-from av_localization.errors import InputError
 from av_localization.inputs import RobotSpeaking
-from av_localization.ros.quick_repair import repair_quickly
+from av_localization.ros.transport import connected
 from av_tracker.recordings.encoder import Encoder, nanoseconds
 from av_tracker.recordings.recording import Recording, due
 from av_tracker.ros.outlets import Outlets
@@ -34,20 +32,15 @@ def open_player(recording: Recording, encoder: Encoder, ros_args: list[str]) -> 
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         raise KeyboardInterrupt
 
-    repair_quickly()
-    try:
-        rclpy.init(args=["--ros-args", *ros_args], signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise InputError(f"{str(error).partition(', at ')[0]}. Check what follows --ros-args.") from None
-    player = Player(recording, encoder)
-    try:
-        with suppress(KeyboardInterrupt):
-            signal.signal(signal.SIGINT, interrupt)
-            signal.signal(signal.SIGTERM, interrupt)
-            yield player
-    finally:
-        player.destroy_node()
-        rclpy.shutdown()
+    with connected(ros_args):
+        player = Player(recording, encoder)
+        try:
+            with suppress(KeyboardInterrupt):
+                signal.signal(signal.SIGINT, interrupt)
+                signal.signal(signal.SIGTERM, interrupt)
+                yield player
+        finally:
+            player.destroy_node()
 
 
 class Player(Node):
