@@ -131,3 +131,8 @@ def test_an_array_that_tf_cannot_place_is_said_unless_nothing_could_move_it():
 def test_a_loop_in_the_tree_is_ignored():
     poses = history(edge("base_link", "head", (0, 0, 10)), edge("head", "base_link", (0, 0, 50)))
     assert yaw_deg(poses.array(0)) == pytest.approx(10)
+
+
+def test_a_turntable_without_the_tracking_frame_that_was_asked_for_says_so():
+    (fault,) = history(HeadAngle(0.0, 0.0), tracking="odom").faults(0.0)
+    assert "TF has no frame `odom`" in fault

@@ -111,6 +111,11 @@ class PoseHistory:
                 f"No transform leads from `{layout.head.frame}` to `{wanted}`, so tracks are in "
                 f"`{layout.tracking}`. Publish the missing one on /tf, or set frames.tracking."
             )
+        elif layout.turntable and wanted != _USUAL.tracking and wanted not in self._tree.frames:
+            faults.append(
+                f"TF has no frame `{wanted}`, so tracks turn and move with the robot's base. "
+                "Publish it on /tf, or set frames.tracking."
+            )
         if self._frames.camera != _USUAL.camera and (
             not layout.camera or layout.camera.frame != self._frames.camera
         ):

@@ -176,7 +176,7 @@ def _open_video(path: Path) -> Any:
 
 
 def _to_bgr(converter: Any, picture: Any) -> Array:
-    return converter.reformat(picture, format="bgr24").to_ndarray()
+    return converter.reformat(picture, format="bgr24", threads=1).to_ndarray()
 
 
 def _find(folder: Path, stem: str, suffixes: set[str]) -> Path | None:
