@@ -137,6 +137,20 @@ def test_a_talker_keeps_an_id_while_somebody_passes_in_front(run):
     assert figures["ids_per_person"] == 1 and figures["total"] <= 0.1, figures
 
 
+def test_a_face_too_small_for_the_whole_picture_is_found_where_its_voice_is(run):
+    scene = {
+        "room": {"size": [9, 7, 2.8], "origin": [2, 3.5, 1.3], "rt60_s": 0.3},
+        "picture": {"width": 640, "height": 480},
+        "people": [person(25, [(0.2, 5)], distance=5.5)],
+    }
+
+    def found_at(look_at_sounds):
+        _, rows = run({"sight.look_at_sounds": look_at_sounds}, **scene)
+        return next((row["time_s"] for row in rows if row["distance_m"] > 0), 5)
+
+    assert found_at(True) < 1 < found_at(False)
+
+
 def test_a_near_talker_is_one_target_despite_parallax(run):
     rig = {"camera": {"position": [0, 0.15, 0], "rpy_deg": [0, 0, 0]}}
     figures, rows = run(rig=rig, people=[person(-5, distance=0.8)])

@@ -14,6 +14,9 @@ class SoundSettings(Section):
     voice_detector: bool = setting(
         True, "Listen for voices. Without it, only those who are seen count as human"
     )
+    voice_duty: float = setting(
+        1.0, "The most of the time that the detector spends on one source", gt=0, le=1
+    )
 
 
 class SightSettings(Section):

@@ -36,7 +36,9 @@ class OnsetStage:
 
     def _forget(self) -> None:
         self._picker = OnsetPicker(len(self._model.frequencies), self._model.count)
-        self._listener = self._detector and VoiceListener(self._model, self._stft.window, self._detector)
+        self._listener = self._detector and VoiceListener(
+            self._model, self._stft.window, self._detector, self.settings.sound.voice_duty
+        )
 
     def hear(self, block: Block) -> SoundEvidence:
         if block.time <= self._time:

@@ -14,7 +14,7 @@ _FRAME, _CONTEXT = 512, 64
 """The detector takes frames of this many samples, each after the end of the one before."""
 _SAME_SOURCE = np.radians(20)
 _MOST_BEAMS = 6
-_NEW_BLOCKS = 8
+_NEW_BLOCKS, _KEPT = 8, 0.98
 _BOREDOM = 0.5
 """How much each block that a source has been listened to lowers its claim on the next."""
 _LEVEL = 0.18
@@ -66,8 +66,9 @@ class Beam:
 class VoiceListener:
     """The detector is the dearest part of the sound stage, so it mostly hears one source in a block."""
 
-    def __init__(self, model: BinModel, window: Array, detector: VoiceDetector) -> None:
+    def __init__(self, model: BinModel, window: Array, detector: VoiceDetector, duty: float) -> None:
         self._model, self._detector = model, detector
+        self._enough = duty / (1 - _KEPT)
         self._beams: list[Beam] = []
         overlap = window**2 + np.pad(window[HOP:] ** 2, (0, HOP)) + np.pad(window[:-HOP] ** 2, (HOP, 0))
         self._synthesis = window / overlap
@@ -111,5 +112,5 @@ class VoiceListener:
             beam.direction = peaks[index]
         self._beams = list(dict.fromkeys([*chosen.values(), *self._beams]))[:_MOST_BEAMS]
         for beam in self._beams:
-            beam.blocks *= 0.98
-        return chosen
+            beam.blocks *= _KEPT
+        return {index: beam for index, beam in chosen.items() if beam.blocks < self._enough}

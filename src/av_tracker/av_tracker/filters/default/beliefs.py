@@ -17,10 +17,6 @@ def clamp(value: float, low: float, high: float) -> float:
     return low if value < low else high if value > high else value
 
 
-def _voice_log_odds(speech: float) -> float:
-    return clamp(math.log((speech + 1e-3) / (1.001 - speech)) - _EVEN_VOICE, -4.0, 4.5)
-
-
 class Sounding:
     """A two-state chain that looks one step ahead."""
 
@@ -61,14 +57,23 @@ class Kind:
         # A radio has a perfect voice, so sight has the last word.
         return self.sight + (0.0 if self.has_face else min(self.voice, 2.5) - 0.5)
 
-    def hear(self, speech: float, weight: float = 1.0) -> None:
-        """`speech` is the detector's verdict on a beam at this target."""
-        # A song passes for speech now and then, so it takes long to make up for not being speech.
-        self.voice = clamp(self.voice + _VOICE_WEIGHT * weight * _voice_log_odds(speech), -40.0, 15.0)
+    def hear(self, speech: float, is_alone: bool) -> None:
+        """`speech` is the detector's verdict on a beam at this target, with or without others sounding."""
+        log_odds = clamp(math.log((speech + 1e-3) / (1.001 - speech)) - _EVEN_VOICE, -4.0, 4.5)
+        # Under loud music the detector misses a voice, which is not to be held against a face.
+        if is_alone or log_odds > 0 or not self.has_face:
+            self._add_voice(_VOICE_WEIGHT * log_odds)
+        # With nothing else sounding, it can be trusted with each footstep and cough.
+        if is_alone:
+            self.words = clamp(self.words + log_odds + 1, -5.0, 4.0)
 
-    def hear_alone(self, speech: float) -> None:
-        """With nothing else sounding, the detector can be trusted with each footstep and cough."""
-        self.words = clamp(self.words + _voice_log_odds(speech) + 1, -5.0, 4.0)
+    def hear_steady(self) -> None:
+        """Speech is never steady."""
+        self._add_voice(-0.5)
+
+    def _add_voice(self, log_odds: float) -> None:
+        # A song passes for speech now and then, so it takes long to make up for not being speech.
+        self.voice = clamp(self.voice + log_odds, -40.0, 15.0)
 
     def see_lips(self, talking: float) -> None:
         """The detector is slow to catch the first sounds of a sentence, but lips are not."""

@@ -80,7 +80,6 @@ def _follow_peaks(
             goals[owner] = ambiguity.image(peak, owner.cloud.centre)
         owners.append(owner)
         if voices[index] >= 0:
-            owner.kind.hear(voices[index])
-            if all(other is owner or other.sounding.now < 0.3 for other in targets):
-                owner.kind.hear_alone(voices[index])
+            is_alone = all(other is owner or other.sounding.now < 0.3 for other in targets)
+            owner.kind.hear(voices[index], is_alone)
     return goals

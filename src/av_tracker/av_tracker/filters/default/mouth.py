@@ -13,7 +13,7 @@ _CLEAR_CHANGE, _MOST = 0.005, 10.0
 _TRUST = 1.5
 """The log odds for a face whose lips have said nothing."""
 _OUTLIER = 3.0
-_PICTURE_S, _LONGEST_GAP_S = 1 / 15, 0.25
+_PICTURE_S, _LONGEST_GAP_S = 1 / 15, 0.3
 
 
 class Mouth:

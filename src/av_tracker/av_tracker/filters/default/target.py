@@ -110,10 +110,10 @@ class Target:
         Returns whether the block is worth locating it by.
         """
         fresh, steady = heard.log_ratios
-        # Speech is never steady, so a steady sound in a person's direction is something else.
+        # A steady sound in a person's direction is something else.
         log_ratio = fresh + (0.0 if self.kind.log_odds > 0 else STEADY_WEIGHT * max(steady, 0.0))
         if steady > max(fresh, _PROVES_FROM):
-            self.kind.hear(0.0, 0.25)
+            self.kind.hear_steady()
         lips = self.mouth.talking if self.mouth.log_odds > 0 else 0.0
         self.kind.see_lips(lips)
         self.sounding.update(log_ratio, clamp(_LIPS_WEIGHT * lips, -_MOST_LIPS, _MOST_LIPS))
@@ -195,7 +195,7 @@ class Target:
         """The probability that what sounds in a person's direction is that person."""
         if not self.kind.has_face:
             return 1.0
-        # Under loud music the detector misses a voice, so it only speaks up where lips cannot.
+        # Where lips cannot be read, a long want of a voice has to do.
         voice = (
             0.3 * min(self.kind.voice + 10, 0)
             if time - self.mouth.read_at > 1 and self.mouth.log_odds < 4
