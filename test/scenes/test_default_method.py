@@ -102,6 +102,13 @@ def test_a_talking_radio_stays_a_loudspeaker_after_it_leaves_the_view(run):
     assert figures["e2"] == 0 and figures["found"] == 1 and rows[-1]["p_human"] < 0.1
 
 
+def test_a_flat_board_hears_a_far_radio_too_high_but_knows_that_it_is_in_view(run):
+    scene = {"rig": {"array": {"preset": "respeaker-usb-v2"}}, "room": {"rt60_s": 0.6}}
+    assert run(loudspeakers=[radio(10, distance=2.5)], **scene)[0]["e2"] <= 0.1
+    above_the_view = person(10, distance=0.8, height=0.55)
+    assert run(people=[above_the_view], **scene)[0]["total"] <= 0.1
+
+
 def test_a_mask_makes_an_unseen_voice_a_loudspeaker(run):
     scene = {"picture": None, "loudspeakers": [radio(175)]}
     assert speech_s(run(**scene)[1]) > 3

@@ -1,4 +1,4 @@
-"""How a setting is declared. ROS parameters, YAML validation and the reference page all read this."""
+"""How a setting is declared. Nodes, settings files and `docs/settings.md` share one declaration."""
 
 from typing import Any
 

@@ -1,7 +1,7 @@
 """Angles, directions and rigid transforms.
 
-Axes follow REP-103: x forward, y left, z up. Azimuth runs counter-clockwise from x and elevation up from
-the horizontal. Angles are in radians unless a name ends in `_deg`.
+As in REP-103, x points ahead, y to the left and z upwards. A positive azimuth is to the left of x, and a
+positive elevation is above the horizon. Angles are in radians unless a name ends in `_deg`.
 """
 
 from __future__ import annotations

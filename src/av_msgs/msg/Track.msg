@@ -1,6 +1,6 @@
 # One target: a person, a loudspeaker or any other source of sound.
 # The frame is that of the enclosing message's header. Directions are seen from the array's centre, along that
-# frame's axes (REP-103). A value that is not known is NaN. A probability of 0.5 or more is a yes.
+# frame's axes (REP-103). A value that is not known is NaN. Read a probability as yes from 0.5 up.
 # Stable: these fields never change, so that bags stay readable.
 
 uint32 id                        # stays the same for as long as the target is followed

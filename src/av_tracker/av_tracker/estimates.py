@@ -23,7 +23,7 @@ class Track:
     p_sounding: float
     p_human: float
     p_speech: float
-    """The probability that a human is speaking there."""
+    """How likely it is to be a person who is talking now."""
     azimuth_std: float = math.nan
     elevation_std: float = math.nan
     distance: float = math.nan

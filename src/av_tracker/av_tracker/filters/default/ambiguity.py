@@ -8,6 +8,7 @@ from av_localization.audio.bin_model import BinModel
 from av_localization.geometry import Array, Pose, lengths, normalised
 
 _THIN = 0.05
+_MOST_SHORTENING = 0.2
 _PEAK_ERROR, _WIDEST_ERROR = math.radians(3), math.radians(12)
 
 
@@ -50,3 +51,17 @@ class Ambiguity:
             direction = along * self._axes[2] + math.sqrt(max(1 - along**2, 0)) * self.mirror
         images = np.array([direction, direction - 2 * (direction @ self.mirror) * self.mirror])
         return images[(log_prior(images @ self._rotation) if near is None else images @ near).argmax()]
+
+    def without_echoes(self, directions: Array, clarity: float) -> Array:
+        """Where sources heard at (P, 3) may really be. `clarity` runs from 0 far off to 1 close by.
+
+        To a flat array, the echoes of floor and ceiling blend with the direct path and shorten its delays:
+        a distant source on the horizon seems 30° above it.
+        """
+        if self.mirror is None or self._extents[1] < _THIN:
+            return directions
+        heights = directions @ self.mirror
+        shortened = 1 - _MOST_SHORTENING * math.sqrt(1 - clarity) * np.linspace(0.5, 1.3, len(heights))
+        within = (directions - np.outer(heights, self.mirror)) / shortened[:, None]
+        heights = np.sign(heights) * np.sqrt(np.maximum(1 - lengths(within) ** 2, 0))
+        return normalised(within + np.outer(heights, self.mirror))

@@ -8,6 +8,7 @@ import numpy as np
 
 from av_localization.geometry import Array
 from av_tracker.estimates import Track
+from av_tracker.filters.default.ambiguity import Ambiguity
 from av_tracker.filters.default.beliefs import Kind, Sounding, clamp, probability
 from av_tracker.filters.default.cloud import Cloud
 from av_tracker.filters.default.hearing import Heard, Hearing, Source
@@ -23,6 +24,8 @@ _LOCATES_FROM, _PROVES_FROM = 1.0, 3.0
 _PROOF_RATE, _MOST_PROOF, _DOUBT = 0.35, 3.0, 0.06
 _ECHO_SHARE, _SOURCE_SHARE = 0.3, 0.8
 """Against the strongest source, an echo has less than the first of these and a source at times the second."""
+_CLOSE_SHARE = 52.0
+"""Fresh snapshots for each diffuse one in the best block of a source that has hardly any echoes."""
 _LIPS_WEIGHT, _MOST_LIPS = 0.3, 0.7
 _PERSON_EVERY_S, _DEVICE_EVERY_S = 0.15, 0.95
 _PROOF_FOR_PATIENCE = 15.0
@@ -48,7 +51,7 @@ class Target:
         self.face_id: int | None = None
         self.born_at = self.active_at = time
         self.seen_at = self._heard_at = self._located_at = -math.inf
-        self._shares = (0.0, 0.0)
+        self._shares, self._best_share = (0.0, 0.0), 0.0
         self._was_at = cloud.centre
 
     @property
@@ -71,11 +74,13 @@ class Target:
     def _likely_distance(self) -> float:
         return _USUAL_DISTANCE_M if math.isnan(self.distance) else self.distance
 
-    def places(self, origin: Array) -> Array:
+    def places(self, origin: Array, ambiguity: Ambiguity) -> Array:
         """Where it may be (P, 3), for an array at `origin`. A mirror image counts for a third."""
         directions = self.cloud.directions
         if image := self._rival or (self._mirror is not None and self.cloud.mirrored(self._mirror)):
             directions = np.vstack([directions, image.directions[::2]])
+        if not self.kind.has_face:
+            directions = ambiguity.without_echoes(directions, min(self._best_share / _CLOSE_SHARE, 1))
         return origin + directions * self._likely_distance
 
     def reach(self, time: float) -> float:
@@ -117,11 +122,15 @@ class Target:
         lips = self.mouth.talking if self.mouth.log_odds > 0 else 0.0
         self.kind.see_lips(lips)
         self.sounding.update(log_ratio, clamp(_LIPS_WEIGHT * lips, -_MOST_LIPS, _MOST_LIPS))
+        self._best_share = max(self._best_share, heard.shares[0]) * 0.999
         self._shares = (
             0.7 * self._shares[0] + 0.3 * heard.shares[0],
             0.7 * self._shares[1] + 0.3 * heard.shares[1],
         )
+        self._prove(log_ratio, standing, time)
+        return self._wants_locating(log_ratio, time)
 
+    def _prove(self, log_ratio: float, standing: float, time: float) -> None:
         proof = clamp(_PROOF_RATE * (log_ratio - _PROVES_FROM), 0, _MOST_PROOF)
         proof *= clamp((standing - _ECHO_SHARE) / (_SOURCE_SHARE - _ECHO_SHARE), 0, 1)
         # From steeply above or below come mostly the ceiling, the floor and the robot itself.
@@ -131,6 +140,7 @@ class Target:
         if proof > 0 and self.sounding.now > 0.5:
             self.active_at = self._heard_at = time
 
+    def _wants_locating(self, log_ratio: float, time: float) -> bool:
         # What stands still and is well known, or is being watched, needs no new look in every block.
         is_settled = self.is_proved and not self._rival and self.cloud.speed < 0.1
         is_due = time - self._located_at > (_DEVICE_EVERY_S if self.is_surely_device else _PERSON_EVERY_S)
@@ -177,11 +187,8 @@ class Target:
     def fade(self, time: float, patience: float) -> None:
         """Let the belief in an idle target run out: sooner for one that was never clear."""
         if self.id is not None:
-            patience *= (
-                1.0
-                if self.kind.has_face
-                else clamp((self.proof + NEWBORN) / (_PROOF_FOR_PATIENCE + NEWBORN), 0.08, 1.0)
-            )
+            if not self.kind.has_face:
+                patience *= clamp((self.proof + NEWBORN) / (_PROOF_FOR_PATIENCE + NEWBORN), 0.08, 1.0)
             self.exists = max(min(self.exists, 2 * (patience - (time - self.active_at))), NEWBORN / 2)
 
     def succeed(self, earlier: Target) -> None:
@@ -195,13 +202,10 @@ class Target:
         """The probability that what sounds in a person's direction is that person."""
         if not self.kind.has_face:
             return 1.0
+        if time - self.mouth.read_at < 1 or self.mouth.log_odds > 4:
+            return probability(self.mouth.log_odds)
         # Where lips cannot be read, a long want of a voice has to do.
-        voice = (
-            0.3 * min(self.kind.voice + 10, 0)
-            if time - self.mouth.read_at > 1 and self.mouth.log_odds < 4
-            else 0
-        )
-        return probability(self.mouth.log_odds + voice)
+        return probability(self.mouth.log_odds + 0.3 * min(self.kind.voice + 10, 0))
 
     def track(self, time: float, origin: Array, masked: bool) -> Track:
         """As it was one step ago, at `time`, in the light of this step."""

@@ -28,7 +28,7 @@ def watch(roster: Roster, ambiguity: Ambiguity, moment: Moment, residual: float)
         latest |= found
         for target in roster.targets if view.sight.searched else ():
             if target not in found:
-                target.miss(*coverage(view.sight, view.camera_pose, target.places(origin)))
+                target.miss(*coverage(view.sight, view.camera_pose, target.places(origin, ambiguity)))
     for target, sighting in latest.items():
         target.see(sighting, moment.time, roster.rng)
 
