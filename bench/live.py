@@ -13,7 +13,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
-from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -99,12 +98,8 @@ class Bench:
     def __init__(
         self, args: argparse.Namespace, drivers: Drivers, player: Player, processes: Processes
     ) -> None:
-        self._folder, self._drivers, self._player, self._processes = (
-            args.recording,
-            drivers,
-            player,
-            processes,
-        )
+        self._folder, self._drivers = args.recording, drivers
+        self._player, self._processes = player, processes
         self._lag_s = filter_lag(drivers, load_settings(args.method, args.params_file))
         node = Node("bench", Settings)
         self._topics = {name: Topic(node, *output, depth=100_000) for name, output in OUTPUTS.items()}
@@ -116,7 +111,7 @@ class Bench:
         costs = {name: (spent - cpu[name]) / seconds for name, spent in self._processes.cpu_s().items()}
         got = self._collect()
 
-        estimates = [_from_zero(from_tracks(message)) for message, _ in got["tracker"]]
+        estimates = [from_tracks(message, EPOCH) for message, _ in got["tracker"]]
         needed = [self._drivers.sent(estimate.time + STEP_S / 2 + self._lag_s) for estimate in estimates]
         late = np.subtract([arrival for _, arrival in got["tracker"]], needed)
         figures: dict[str, Any] = self._score(estimates) | {
@@ -182,9 +177,8 @@ class Bench:
             near = [
                 arrival for told, arrival in starts if abs(wrap(told - azimuth)) < math.radians(MATCH_DEG)
             ]
-            delays += [delay for arrival in near if 0 < (delay := arrival - self._drivers.sent(moment)) < 1][
-                :1
-            ]
+            waits = (arrival - self._drivers.sent(moment) for arrival in near)
+            delays += [wait for wait in waits if 0 < wait < 1][:1]
         return delays
 
 
@@ -210,11 +204,6 @@ def filter_lag(drivers: Drivers, settings: Settings) -> float:
         elif isinstance(product, Estimate):
             return heard - product.time
     return 0.0
-
-
-def _from_zero(estimate: Estimate) -> Estimate:
-    heads = tuple(replace(head, time=head.time - EPOCH) for head in estimate.heads)
-    return replace(estimate, time=estimate.time - EPOCH, heads=heads)
 
 
 def show(label: str, figures: Figures) -> None:

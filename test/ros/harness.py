@@ -151,6 +151,10 @@ class Graph:
 
         return self.until(found, meanwhile)
 
+    def values(self, name):
+        """Those of the newest diagnostic of this name, as text."""
+        return {pair.key: pair.value for pair in self.diagnostics.get(name, DiagnosticStatus()).values}
+
     def set_parameter(self, node, name, value):
         """The `SetParametersResult` of a change at run time."""
         client = self.node.create_client(SetParameters, f"{node}/set_parameters")

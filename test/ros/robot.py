@@ -12,13 +12,13 @@ from av_msgs import msg as av_msgs
 from av_localization.evidence import SightEvidence, SoundEvidence
 from av_localization.inputs import Frame
 from av_localization.rig import save_rig
-from av_localization.ros.messages import from_stamp
+from av_localization.ros.messages import from_stamp, message_class
 from av_tracker.estimates import Estimate
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs.tables import TrackTable
 from av_tracker.recordings.encoder import EPOCH, Encoder
 from av_tracker.recordings.recording import due, open_recording
-from av_tracker.ros.fields import filled, message_class
+from av_tracker.ros.fields import filled
 from av_tracker.ros.messages import from_tracks
 from av_tracker.settings import Settings
 
@@ -113,8 +113,8 @@ class Robot:
         self.graph.until(lambda: owners <= self.graph.reporters)
 
     def wait_for_discovery(self, *inputs):
-        """Until the idle inputs with these diagnostics have found their publishers."""
-        self.graph.until(lambda: all("has come" in self.graph.diagnostics[name].message for name in inputs))
+        """Until the inputs with these diagnostics have found their publishers."""
+        self.graph.until(lambda: all(self.graph.values(name)["published"] == "True" for name in inputs))
 
     def ready(self, *nodes):
         """Plug in, and wait until the nodes listen."""

@@ -40,11 +40,7 @@ def test_trajectories_come_only_while_switched_on_and_end_at_rest_within_the_lim
         joints.publish(JointState(header=to_header(time.time()), name=["wheel", "head_pan"], position=[9, 0]))
         tracker.publish(tracks(time.time()))
 
-    def received():
-        status = graph.diagnostics.get("attention: tracks")
-        return status and {pair.key: pair.value for pair in status.values}["messages"]
-
-    graph.until(lambda: int(received() or 0) > 10, feed)
+    graph.until(lambda: int(graph.values("attention: tracks").get("messages", 0)) > 10, feed)
     assert not targets and not trajectories
 
     assert graph.set_parameter("attention", "attention.enabled", True).successful

@@ -5,8 +5,9 @@ import numpy as np
 
 from av_localization.inputs import AudioChunk
 from av_localization.rig import Rig
+from av_localization.ros.messages import message_class
 from av_tracker.recordings.encoder import Encoder
-from av_tracker.ros.fields import filled, message_class
+from av_tracker.ros.fields import filled
 
 CHECK = [sys.executable, "-m", "av_tracker", "check", "--rig", "respeaker-usb-v2"]
 

@@ -15,10 +15,6 @@ from av_tracker.recordings.recording import due
 from ros.robot import NODES, Robot, seconds, speech_at
 
 
-def values(graph, name):
-    return {pair.key: pair.value for pair in graph.diagnostics[name].values}
-
-
 def assert_talker_is_seen_and_heard(robot):
     assert speech_at(robot.estimates, 12, 2, 3.2) > 0.8
     assert any(track.seen and track.p_human > 0.9 for track in robot.estimates[-1].tracks)
@@ -28,7 +24,7 @@ def assert_talker_is_seen_and_heard(robot):
 @pytest.mark.parametrize("drivers_first", [True, False], ids=["before_us", "after_us"])
 def test_drivers_of_either_reliability_may_start_at_any_time(graph, talk_folder, reliable, drivers_first):
     robot = Robot(graph, talk_folder, reliable=reliable, compressed=not reliable)
-    if not reliable:  # Plain pictures that best effort loses altogether, beside the compressed ones.
+    if not reliable:  # Plain pictures that never arrive, beside the compressed ones.
         graph.publisher(Image, IMAGE_TOPIC, reliable=False)
     if drivers_first:
         robot.plug_in()
@@ -54,7 +50,7 @@ def test_720p_with_a_third_of_the_frames_lost_is_tracked_and_its_rate_is_reporte
     robot.start("all_in_one")
     robot.ready().play(4)
     assert_talker_is_seen_and_heard(robot)
-    graph.until(lambda: float(values(graph, "vision: camera")["rate_hz"]) > 0)
+    graph.until(lambda: float(graph.values("vision: camera")["rate_hz"]) > 0)
 
 
 def test_late_poses_and_a_stalled_detector_never_hold_up_sound_and_the_newest_frame_wins(graph, talk_folder):

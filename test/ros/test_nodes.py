@@ -1,10 +1,12 @@
-"""Parameters, refusals and Ctrl-C."""
+"""Parameters, refusals, Ctrl-C and the DDS profile."""
 
+import os
 import re
 from pathlib import Path
 
 import pytest
 
+from av_localization.ros.transport import PROFILE_VARIABLE, use_our_profile
 from ros.robot import Robot, seconds
 
 
@@ -42,3 +44,20 @@ def test_ctrl_c_during_start_up_or_pressed_twice_is_quiet(graph, talk_folder):
     graph.until(lambda: re.search("rclpy", Path(f"/proc/{process.pid}/maps").read_text()))
     graph.until(lambda: process.poll() is not None, meanwhile=process.interrupt)
     assert process.returncode == 0 and "Traceback" not in process.output
+
+
+@pytest.mark.parametrize("variable", [PROFILE_VARIABLE, "FASTDDS_BUILTIN_TRANSPORTS"])
+def test_the_users_own_dds_settings_stay_in_force(monkeypatch, variable):
+    monkeypatch.setattr(os, "environ", {variable: "theirs"})
+    use_our_profile()
+    assert os.environ == {variable: "theirs"}
+
+
+def test_a_dds_profile_in_the_working_folder_stays_in_force(monkeypatch, tmp_path):
+    monkeypatch.setattr(os, "environ", {})
+    monkeypatch.chdir(tmp_path)
+    use_our_profile()
+    assert Path(os.environ.pop(PROFILE_VARIABLE)).is_file()
+    (tmp_path / "DEFAULT_FASTRTPS_PROFILES.xml").touch()
+    use_our_profile()
+    assert not os.environ

@@ -8,6 +8,7 @@ import array
 import dataclasses
 from collections.abc import Callable
 from functools import cache
+from pkgutil import resolve_name
 from typing import Any, TypeVar, get_args, get_type_hints
 
 import numpy as np
@@ -23,6 +24,15 @@ EVIDENCE_DEPTH = 50
 
 Value = TypeVar("Value")
 _hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
+
+
+@cache
+def message_class(name: str) -> Any:
+    """The class of "package/msg/Name", or None if that is not installed."""
+    try:
+        return resolve_name(name.replace("/", "."))
+    except (ImportError, AttributeError):
+        return None
 
 
 def to_stamp(time: float) -> Time:

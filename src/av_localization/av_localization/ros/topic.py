@@ -4,8 +4,6 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pkgutil import resolve_name
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -13,6 +11,7 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from av_localization.ros.diagnostics import ERROR, OK, Status
+from av_localization.ros.messages import message_class
 from av_localization.ros.node import Node
 
 Wake = Callable[[], object] | None
@@ -64,7 +63,8 @@ class Topic:
         self._types = [types] if isinstance(types, str) else types
         self._offer = _Offer(self._names[0], self._types[0])
         self._subscription: Any = None
-        self._offered = False
+        self.published = False
+        """Whether there is a publisher that we can read."""
         self.count = 0
         """Messages received so far."""
         self.rate_hz = 0.0
@@ -83,9 +83,9 @@ class Topic:
         return self._offer.reliable
 
     @property
-    def published(self) -> bool:
-        """Whether there is a publisher that we can read."""
-        return self._offered
+    def stale(self) -> bool:
+        """Whether nothing has been taken for `STALE_S`."""
+        return time.monotonic() - self._heard >= STALE_S
 
     def take(self) -> list[Any]:
         """The messages that have come since the last call, oldest first."""
@@ -105,9 +105,10 @@ class Topic:
             "topic": self.name,
             "rate_hz": round(self.rate_hz, 1),
             "messages": self.count,
+            "published": self.published,
             "reliable": self.reliable,
         }
-        if now - self._heard < STALE_S:
+        if not self.stale:
             return Status(OK, "OK" if self.count else f"Waiting for {self.name}.", values)
         return Status(silent, self._why_silent(now - self._heard), values)
 
@@ -137,11 +138,11 @@ class Topic:
 
     def _match(self) -> None:
         best = self._best_offer()
-        offer, self._offered = best or self._offer, best is not None
+        offer, self.published = best or self._offer, best is not None
         if self._subscription and offer == self._offer:
             return
-        if (kind := _installed(offer.type)) is None:
-            self._offered = False
+        if (kind := message_class(offer.type)) is None:
+            self.published = False
             return
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
@@ -158,7 +159,7 @@ class Topic:
         self._offer = offer
 
     def _best_offer(self) -> _Offer | None:
-        """Best effort loses most large messages, so plain pictures sent that way are the last resort."""
+        """Best effort can lose large messages, so plain pictures sent that way are the last resort."""
         last_resort = None
         for offer in filter(None, map(self._offer_on, self._names)):
             if offer.reliable or offer.type != "sensor_msgs/msg/Image":
@@ -176,7 +177,7 @@ class Topic:
 
     def _why_silent(self, seconds: float) -> str:
         offer = self._best_offer()
-        if offer and _installed(offer.type):
+        if offer and message_class(offer.type):
             return f"Nothing has come on {self.name} for {seconds:.0f} s. Check the node that publishes it."
         if offer:
             return f"{offer.name} carries {offer.type}, which is not installed. Source its workspace."
@@ -192,12 +193,3 @@ class Topic:
         ]
         remedy = f"Remap it to {' or '.join(others)}" if others else "Start its driver, or remap it"
         return f"Nothing publishes {wanted}. {remedy}."
-
-
-@cache
-def _installed(type_name: str) -> Any:
-    """The message's class, or None."""
-    try:
-        return resolve_name(type_name.replace("/", "."))
-    except (ImportError, AttributeError):
-        return None

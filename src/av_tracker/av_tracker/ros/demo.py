@@ -11,7 +11,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import rclpy
@@ -66,7 +65,9 @@ def _running(package: str, executable: str, *arguments: str) -> Iterator[subproc
 def _listen(player: subprocess.Popen[bytes], nodes: list[subprocess.Popen[bytes]]) -> list[Estimate]:
     """Print and collect the tracks until the recording has ended."""
     node, estimates = PrintNode(), []
-    node.create_subscription(Tracks, "tracks", lambda tracks: estimates.append(from_tracks(tracks)), 50)
+    node.create_subscription(
+        Tracks, "tracks", lambda tracks: estimates.append(from_tracks(tracks, EPOCH)), 50
+    )
     try:
         active, count = time.monotonic(), 0
         while time.monotonic() < active + DRAIN_S:
@@ -84,11 +85,6 @@ def _listen(player: subprocess.Popen[bytes], nodes: list[subprocess.Popen[bytes]
 
 def _save(estimates: list[Estimate], out: Path) -> None:
     """The live tracks, drawn on the recording."""
-
-    def rewound(estimate: Estimate) -> Estimate:
-        heads = tuple(replace(head, time=head.time - EPOCH) for head in estimate.heads)
-        return replace(estimate, time=estimate.time - EPOCH, heads=heads)
-
     settings = load_settings()
     recording = open_recording(RECORDING, settings)
     assert recording.rig.array
@@ -99,7 +95,7 @@ def _save(estimates: list[Estimate], out: Path) -> None:
         closing(DirectionMaps(folder / PICTURE, 0.0)) as maps,
         closing(AnnotatedVideo(folder / VIDEO, 0.0)) as video,
     ):
-        for item in heapq.merge(recording.inputs(), map(rewound, estimates), key=lambda item: item.time):
+        for item in heapq.merge(recording.inputs(), estimates, key=lambda item: item.time):
             blocks = intake.push(item) if isinstance(item, AudioChunk) else []
             for product in [item] if isinstance(item, Frame | Estimate) else blocks:
                 for output in (table, maps, video):

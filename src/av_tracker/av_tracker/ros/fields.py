@@ -1,17 +1,11 @@
 """Messages from plain fields, which the ROS-free code uses for bags and publishers alike, and back."""
 
 import array
-from functools import cache
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
-
-@cache
-def message_class(name: str) -> Any:
-    """The class of "package/msg/Name"."""
-    return resolve_name(name.replace("/", "."))
+from av_localization.ros.messages import message_class
 
 
 def filled(message: Any, fields: dict[str, Any]) -> Any:

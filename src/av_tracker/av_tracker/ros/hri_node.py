@@ -14,7 +14,7 @@ from tf2_msgs.msg import TFMessage
 
 from av_localization.ros.messages import from_message, from_stamp, to_header
 from av_localization.ros.node import Node
-from av_localization.ros.topic import STALE_S, Topic
+from av_localization.ros.topic import Topic
 from av_localization.vision.lens import Lens
 from av_tracker import hri
 from av_tracker.estimates import Estimate, Track
@@ -38,10 +38,9 @@ class HriNode(Node[Settings]):
         self._lens: Lens | None = None
         self._sight = Topic(self, "sight_evidence", "av_msgs/msg/SightEvidence", 1)
         self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", 10, self._publish)
-        self._counted = 0
         Topic(self, "/humans/faces/tracked", "hri_msgs/msg/IdsList", 1, self._follow_faces)
         self.diagnostics.watch("tracks", self._tracks.status)
-        self.every(STALE_S, self._forget_stale_voices)
+        self.chores.append(self._forget_stale_voices)
 
     def _follow_faces(self, message: IdsList) -> None:
         for face in self._faces.keys() - set(message.ids):
@@ -82,9 +81,8 @@ class HriNode(Node[Settings]):
         self._tracked.publish(IdsList(header=header, ids=[hri.voice_id(id_) for id_ in sorted(ids)]))
 
     def _forget_stale_voices(self) -> None:
-        if self._tracks.count == self._counted:
+        if self._tracks.stale:
             self._list([], to_header(self.now()))
-        self._counted = self._tracks.count
 
     def _match(self, voices: list[Track], estimate: Estimate) -> None:
         for sight in self._sight.take():

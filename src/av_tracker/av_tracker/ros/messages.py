@@ -47,14 +47,15 @@ def to_tracks(estimate: Estimate, frame: str) -> av_msgs.Tracks:
     )
 
 
-def from_tracks(message: av_msgs.Tracks) -> Estimate:
+def from_tracks(message: av_msgs.Tracks, epoch: float = 0.0) -> Estimate:
+    """Its times count from the ROS time `epoch`."""
     return Estimate(
-        from_stamp(message.header.stamp),
+        from_stamp(message.header.stamp) - epoch,
         from_pose(message.array_pose),
         from_pose(message.camera_pose) if message.has_camera_pose else None,
         tuple(map(from_track, message.tracks)),
         None if message.speaker_id == message.NOBODY else message.speaker_id,
-        tuple(Head(from_stamp(h.stamp), *(getattr(h, name) for name in _OUTLINE)) for h in message.heads),
+        tuple(_from_outline(outline, epoch) for outline in message.heads),
     )
 
 
@@ -82,15 +83,18 @@ def to_speech_event(event: SpeechEvent, origin: Array, frame: str) -> av_msgs.Sp
 
 def to_person_frames(estimate: Estimate, frame: str, prefix: str) -> list[TransformStamped]:
     """A frame `<prefix><id>` at each person's head, with the tracking frame's axes."""
-    people = (track for track in estimate.tracks if min(track.p_exists, track.p_human) >= YES)
     return [
         TransformStamped(
             header=to_header(estimate.time, frame),
             child_frame_id=f"{prefix}{track.id}",
             transform=Transform(translation=to_xyz(Vector3, place(track, estimate)), rotation=Quaternion()),
         )
-        for track in people
+        for track in people(estimate)
     ]
+
+
+def people(estimate: Estimate) -> list[Track]:
+    return [track for track in estimate.tracks if min(track.p_exists, track.p_human) >= YES]
 
 
 def place(track: Track, estimate: Estimate) -> Array:
@@ -98,6 +102,10 @@ def place(track: Track, estimate: Estimate) -> Array:
     if np.isfinite(track.position).all():
         return track.position
     return estimate.array_pose.translation + ASSUMED_DISTANCE_M * track.direction
+
+
+def _from_outline(outline: av_msgs.HeadOutline, epoch: float) -> Head:
+    return Head(from_stamp(outline.stamp) - epoch, *(getattr(outline, name) for name in _OUTLINE))
 
 
 def _to_outline(head: Head) -> av_msgs.HeadOutline:

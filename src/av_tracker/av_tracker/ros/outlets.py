@@ -9,8 +9,9 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
 from av_localization.errors import InputError
+from av_localization.ros.messages import message_class
 from av_tracker.recordings.encoder import Message
-from av_tracker.ros.fields import filled, message_class
+from av_tracker.ros.fields import filled
 
 DEPTH = 100
 
@@ -30,10 +31,8 @@ class Outlets:
         """Make the publisher of this message's topic, and say whether it is new."""
         if message.topic in self._publishers:
             return False
-        try:
-            kind = message_class(message.type)
-        except (ImportError, AttributeError):
-            raise InputError(f"{message.type} is not installed. Source a workspace that has it.") from None
+        if not (kind := message_class(message.type)):
+            raise InputError(f"{message.type} is not installed. Source a workspace that has it.")
         topic = message.topic if _is_tf(message.topic) else message.topic.lstrip("/")
         qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL) if message.latched else DEPTH
         self._publishers[message.topic] = self._node.create_publisher(kind, topic, qos)

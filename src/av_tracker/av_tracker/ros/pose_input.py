@@ -1,5 +1,7 @@
 """The topics that say where the head is."""
 
+from typing import Any
+
 from av_localization.inputs import HeadAngle, Transform
 from av_localization.ros.diagnostics import ERROR, OK, Status
 from av_localization.ros.node import Node
@@ -10,12 +12,24 @@ PERSON_FRAME = "person_"
 POSE_DEPTH = 500
 
 
+def pose_topics(node: Node) -> tuple[Topic, Topic, Topic]:
+    """The static transforms, the others, and the joint states."""
+    return (
+        Topic(node, "/tf_static", TF_TYPES[0], POSE_DEPTH, latched=True),
+        Topic(node, "/tf", TF_TYPES[0], POSE_DEPTH),
+        Topic(node, "joint_states", JOINT_TYPE, POSE_DEPTH),
+    )
+
+
+def is_own_output(message: Any) -> bool:
+    """Whether a message on `/tf` holds only the frames that the tracker gives to people."""
+    return all(PERSON_FRAME in edge.child_frame_id for edge in message.transforms)
+
+
 class PoseInput:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._static = Topic(node, "/tf_static", TF_TYPES[0], POSE_DEPTH, latched=True)
-        self._tf = Topic(node, "/tf", TF_TYPES[0], POSE_DEPTH)
-        self._joints = Topic(node, "joint_states", JOINT_TYPE, POSE_DEPTH)
+        self._static, self._tf, self._joints = pose_topics(node)
         self._turntable = bool(node.settings.frames.joint) or node.is_remapped("joint_states")
         node.diagnostics.watch("poses", self.status)
 
@@ -23,8 +37,7 @@ class PoseInput:
         poses: list[Transform | HeadAngle] = []
         for topic in (self._static, self._tf):
             for message, received in topic.take_timed():
-                # The people's frames are the tracker's own output.
-                if not all(PERSON_FRAME in edge.child_frame_id for edge in message.transforms):
+                if not is_own_output(message):
                     poses += decode_transforms(message, received, static=topic is self._static)
         for message, received in self._joints.take_timed():
             if angle := decode_head_angle(message, received, self._node.settings.frames.joint):

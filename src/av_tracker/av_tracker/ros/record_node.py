@@ -12,12 +12,11 @@ from av_localization.ros.diagnostics import ERROR, Status
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import audio_topics, camera_topics
 from av_localization.ros.topic import Topic
-from av_tracker.pose_decoder import JOINT_TYPE, TF_TYPES
 from av_tracker.recordings import encoder
 from av_tracker.recordings.bag_writer import BagWriter
 from av_tracker.recordings.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS
 from av_tracker.ros.fields import plain, type_name
-from av_tracker.ros.pose_input import PERSON_FRAME, POSE_DEPTH
+from av_tracker.ros.pose_input import is_own_output, pose_topics
 from av_tracker.settings import Settings
 
 POLL_S = 0.05
@@ -34,15 +33,16 @@ class RecordNode(Node[Settings]):
         super().__init__("record", Settings)
         audio_info, audio = audio_topics(self)
         camera_info, pictures = camera_topics(self, PICTURE_DEPTH)
+        static, transforms, joints = pose_topics(self)
         self._topics = {
             encoder.AUDIO_INFO_TOPIC: audio_info,
             encoder.AUDIO_TOPIC: audio,
             encoder.CAMERA_INFO_TOPIC: camera_info,
             encoder.IMAGE_TOPIC: pictures,
-            encoder.JOINT_TOPIC: Topic(self, "joint_states", JOINT_TYPE, POSE_DEPTH),
+            encoder.JOINT_TOPIC: joints,
             encoder.SPEAKING_TOPIC: Topic(self, "robot_speaking", "std_msgs/msg/Bool", 10, latched=True),
-            "/tf_static": Topic(self, "/tf_static", TF_TYPES[0], POSE_DEPTH, latched=True),
-            "/tf": Topic(self, "/tf", TF_TYPES[0], POSE_DEPTH),
+            "/tf_static": static,
+            "/tf": transforms,
         }
         rig, parent = self.rig, Path(self.declare_parameter("folder", "recordings").value)
         self._path = _new_name(parent.expanduser().absolute())
@@ -63,7 +63,7 @@ class RecordNode(Node[Settings]):
             return
         taken = [(*timed, name) for name, topic in self._topics.items() for timed in topic.take_timed()]
         for message, received, name in sorted(taken, key=lambda item: item[1]):
-            if name == "/tf" and all(PERSON_FRAME in edge.child_frame_id for edge in message.transforms):
+            if name == "/tf" and is_own_output(message):
                 continue
             kind = type_name(message)
             name += "/compressed" if kind.endswith("CompressedImage") else ""

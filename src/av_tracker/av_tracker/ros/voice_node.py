@@ -13,11 +13,10 @@ from av_localization.ros.diagnostics import WARN, Status
 from av_localization.ros.messages import to_floats, to_header, to_stamp
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import AudioInput
-from av_localization.ros.topic import STALE_S, Topic
-from av_tracker.estimates import YES
+from av_localization.ros.topic import Topic
 from av_tracker.hri import voice_id
 from av_tracker.ros.fields import filled
-from av_tracker.ros.messages import from_tracks, to_track
+from av_tracker.ros.messages import from_tracks, people, to_track
 from av_tracker.settings import Settings
 from av_tracker.voices.separator import HISTORY_STEPS, PCM, Separator, VoiceChunk
 from av_tracker.voices.utterances import Utterance, Utterances
@@ -45,20 +44,13 @@ class VoiceNode(Node[Settings]):
         self._streams: dict[int, _Stream] = {}
         self._latest = av_msgs.Tracks()
         self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", HISTORY_STEPS, self._follow)
-        self._counted = 0
         self.diagnostics.watch("tracks", self._tracks.status)
-        self.every(STALE_S / 2, self._hear)
-        self.every(STALE_S, self._end_if_stale)
+        self.chores += [self._hear, self._end_if_stale]
         if _CAN_STREAM:
-            info = {
-                "channels": 1,
-                "sample_rate": RATE,
-                "sample_format": PCM.sample_format,
-                "coding_format": "wave",
-            }
-            self.create_publisher(audio_msgs.AudioInfo, "voices/audio_info", _KEPT).publish(
-                audio_msgs.AudioInfo(**info)
+            info = audio_msgs.AudioInfo(
+                channels=1, sample_rate=RATE, sample_format=PCM.sample_format, coding_format="wave"
             )
+            self.create_publisher(audio_msgs.AudioInfo, "voices/audio_info", _KEPT).publish(info)
         else:
             self.diagnostics.watch("streams", lambda: Status(WARN, _OTHER_PACKAGE))
 
@@ -72,18 +64,17 @@ class VoiceNode(Node[Settings]):
         chunks = self._separator.follow(estimate)
         if _CAN_STREAM:
             # Topics open as soon as a person is there, to give subscribers time to find them.
-            people = {t.id for t in estimate.tracks if min(t.p_exists, t.p_human) >= YES}
+            present = {track.id for track in people(estimate)}
             staying = self._streams.keys() & {track.id for track in estimate.tracks}
-            self._keep_streams(people | staying | {chunk.track_id for chunk in chunks})
+            self._keep_streams(present | staying | {chunk.track_id for chunk in chunks})
             for chunk in chunks:
                 self._stream(chunk)
         self._publish(self._utterances.push(estimate, chunks))
 
     def _end_if_stale(self) -> None:
-        if self._tracks.count == self._counted:
+        if self._tracks.stale:
             self._publish(self._utterances.finish())
             self._keep_streams(set())
-        self._counted = self._tracks.count
 
     def _keep_streams(self, track_ids: set[int]) -> None:
         for gone in self._streams.keys() - track_ids:
@@ -99,10 +90,8 @@ class VoiceNode(Node[Settings]):
             )
 
     def _stream(self, chunk: VoiceChunk) -> None:
-        stream, audio = (
-            self._streams[chunk.track_id],
-            filled(audio_msgs.AudioData(), {"data": PCM.encode(chunk.samples)}),
-        )
+        stream = self._streams[chunk.track_id]
+        audio = filled(audio_msgs.AudioData(), {"data": PCM.encode(chunk.samples)})
         header = to_header(chunk.time, f"voice_{voice_id(chunk.track_id)}")
         stream.stamped.publish(audio_msgs.AudioDataStamped(header=header, audio=audio))
         stream.hri.publish(audio)
