@@ -50,7 +50,7 @@ def _plot(maps: dict[str, Array], truth: Array, duration: float) -> Figure:
             centred,
             "Greys",
             vmin=0,
-            vmax=1,
+            vmax=0.4,
             aspect="auto",
             origin="lower",
             extent=(0, duration, -181.5, 178.5),

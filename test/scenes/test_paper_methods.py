@@ -1,20 +1,24 @@
 """The published methods on whole scenes."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from bench.data import Data
+from bench.papers.__main__ import main as run_experiments
+from bench.papers.replay import figures_of, moments_of
 
 from av_localization.errors import InputError
 from av_localization.rig import load_rig
+from av_localization.vision.asoh import SkinStage
 from av_tracker.cli.main import main
 from av_tracker.evaluation import evaluate
+from av_tracker.filters.interface import make_filter
 from av_tracker.methods import load_settings
+from av_tracker.simulation.scene import LOOKS, Scene
+from av_tracker.simulation.world import World
 from av_tracker.tracking import track
 
-ROOT = Path(__file__).parents[2]
-REFERENCE = ROOT.parent / "shared" / "scenes"
+REFERENCE = Path(__file__).parents[3] / "shared" / "scenes"
 needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="the reference data is absent")
 MEETING = {
     "room": {"origin": [2.5, 2.9, 0.8], "rt60_s": 0.3},
@@ -31,17 +35,33 @@ CHAT = MEETING | {
 }
 
 
-def figures(recording, out, method, rig=None, in_view=False):
+def figures(recording, out, method, rig=None):
     track(recording, out, load_settings(method), rig)
-    return evaluate(recording, out, in_view)
+    return evaluate(recording, out)
 
 
-@pytest.mark.parametrize("model", ["binary", "multiple", "estimated"])
-def test_asoh_reports_the_talker_and_not_the_music_while_both_are_seen(render, talk_scene, tmp_path, model):
-    scene = talk_scene | {"robot": {"yaw_deg": {0: -10, 8: -3}}}
-    found = figures(render(scene), tmp_path / "out", f"asoh-{model}", in_view=True)
-    assert found["total"] <= 0.25
-    assert found["ids_per_person"] == 1
+def assert_asoh_meets_the_published_table(recording, scratch):
+    """The three models differ only in the filter, so the stages run once."""
+    rig, moments = moments_of(recording, load_settings("asoh-binary"))
+    for model, published in (("binary", 0.144), ("multiple", 0.144), ("estimated", 0.156)):
+        tracker = make_filter(rig, load_settings(f"asoh-{model}"))
+        found = figures_of(Data(None, scratch), recording, map(tracker.step, moments), in_view=True)
+        assert found["total"] <= published, model
+        assert found["ids_per_person"] == 1, model
+
+
+def test_asoh_reports_the_talker_and_not_the_music_while_both_are_seen(render, talk_scene, tmp_path):
+    assert_asoh_meets_the_published_table(
+        render(talk_scene | {"robot": {"yaw_deg": {0: -10, 8: -3}}}), tmp_path
+    )
+
+
+@pytest.mark.parametrize("face", range(LOOKS))
+def test_asoh_sees_a_human_in_every_face_and_in_no_furniture(face):
+    person, box = {"name": "guest", "face": face, "azimuth_deg": 15}, {"name": "box", "azimuth_deg": -20}
+    scene = Scene.model_validate({"duration_s": 0.5, "seed": face, "people": [person], "loudspeakers": [box]})
+    humanness = SkinStage(scene.rig, load_settings()).see(next(World(scene).pictures())).humanness
+    assert humanness[80:110].max() > 0 > humanness[140:].max()
 
 
 def test_gatica_perez_and_the_default_follow_the_turns_with_one_learnt_rig(render, tmp_path):
@@ -64,21 +84,17 @@ def test_gatica_perez_uses_a_known_camera_pose_instead_of_a_map(render, tmp_path
     assert figures(render(known), tmp_path / "out", "gatica-perez")["head_lost"] <= 0.1
 
 
-def test_the_experiments_command_refuses_to_overwrite_plots(tmp_path):
+def test_the_experiments_command_refuses_to_overwrite_plots(tmp_path, monkeypatch, capsys):
     (tmp_path / "mine.png").touch()
-    command = [sys.executable, "-m", "bench.papers", "--out", tmp_path]
-    assert "holds plots already" in subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stderr
+    monkeypatch.setattr("sys.argv", ["bench.papers", "--out", str(tmp_path)])
+    with pytest.raises(SystemExit):
+        run_experiments()
+    assert "holds plots already" in capsys.readouterr().err
 
 
 @needs_reference
-@pytest.mark.parametrize(
-    ("model", "published"), [("binary", 0.144), ("multiple", 0.144), ("estimated", 0.156)]
-)
-def test_asoh_is_no_worse_than_the_published_table(tmp_path, model, published):
-    assert (
-        figures(REFERENCE / "turntable", tmp_path / "out", f"asoh-{model}", in_view=True)["total"]
-        <= published
-    )
+def test_asoh_is_no_worse_than_the_published_table(tmp_path):
+    assert_asoh_meets_the_published_table(REFERENCE / "turntable", tmp_path)
 
 
 @needs_reference

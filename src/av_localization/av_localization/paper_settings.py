@@ -11,11 +11,11 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 
 class AsohStageSettings(Section):
     frames: int = setting(9, "N, the STFT frames that each covariance is averaged over", ge=1, le=12)
-    skin_mean: tuple[Share, Share] = setting((0.465, 0.325), "The mean shares of red and green in skin")
+    skin_mean: tuple[Share, Share] = setting((0.47, 0.325), "The mean shares of red and green in skin")
     skin_std: tuple[Share, Share] = setting((0.04, 0.02), "The standard deviations of those shares")
     skin_correlation: float = setting(0.0, "The correlation of those shares", gt=-1, lt=1)
     template_std: float = setting(0.14, "The spread of a face's distance from the template", gt=0)
-    template_limit: float = setting(0.6, "The distance at which a face is as likely as not", gt=0, lt=1)
+    template_limit: float = setting(0.615, "The distance at which a face is as likely as not", gt=0, lt=1)
     rate_hz: float = setting(5.0, "How many pictures a second are looked at", "Hz", ge=2, le=10)
 
 

@@ -22,7 +22,7 @@ DARK = 20
 """Added to brightness, of 255, because the log of black is only noise."""
 SKIN_LIMIT = 2.0
 """Standard deviations from the mean at which a colour is as likely on skin as on anything else."""
-MOST_FOR_SKIN = 0.7
+MOST_FOR_SKIN = 1.0
 """Wood has the very colour of skin, so colour can speak against a face but hardly for one."""
 LEAST, MOST = -4.0, 4.0
 """The bounds of a log ratio. Above `MOST`, a lucky match on the wall would outbid a real face."""
@@ -56,13 +56,13 @@ def face_template() -> list[Array]:
 
     It leaves out what differs most: hair, beard and the moving jaw.
     """
-    x, y = np.meshgrid(np.linspace(-0.38, 0.38, 8 * (SIDE + 2)), np.linspace(-0.41, 0.42, 8 * (SIDE + 2)))
+    x, y = np.meshgrid(np.linspace(-0.4, 0.4, 8 * (SIDE + 2)), np.linspace(-0.43, 0.46, 8 * (SIDE + 2)))
 
     def blob(across: float, down: float, width: float, height: float) -> Array:
         """Lengths are in face widths, from between the eyes."""
         return np.exp(-0.5 * (((np.abs(x) - across) / width) ** 2 + ((y - down) / height) ** 2))
 
-    eyes, lip = blob(0.2, -0.03, 0.11, 0.09), blob(0, 0.36, 0.17, 0.06)
+    eyes, lip = blob(0.2, -0.03, 0.11, 0.075), blob(0, 0.36, 0.17, 0.06)
     nose, cheeks, brow = blob(0, 0.1, 0.05, 0.13), blob(0.24, 0.18, 0.1, 0.07), blob(0, -0.28, 0.25, 0.1)
     face = 0.15 * nose + 0.1 * (cheeks + brow) - 0.4 * eyes - 0.25 * lip
     return [
