@@ -28,7 +28,7 @@ def powers(vectors: Array) -> Array:
 
 
 class Matrices:
-    """A stack of complex matrices (n, I, J), kept as real ones: small real products are three times as fast."""
+    """Complex matrices (n, I, J), kept as real ones: small real products are three times as fast."""
 
     def __init__(self, matrices: Array) -> None:
         rows = np.ascontiguousarray(np.stack([matrices, 1j * matrices], axis=2), np.complex64)

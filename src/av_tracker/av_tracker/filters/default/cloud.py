@@ -14,6 +14,7 @@ _SWAY = math.radians(0.8)
 _WALK, _FASTEST = math.radians(25), math.radians(120)
 """The spread and the limit of a walker's speed around the array, each second."""
 _STARTS_HZ, _STOPS_HZ = 0.4, 1.0
+_HALT = 0.3
 _LONGEST_STEP_S = 0.6
 _LEAP_LOG_ODDS = -4.5
 _SHAKE = np.array([1.0, 1.0, 2.0])
@@ -43,16 +44,16 @@ class Cloud:
         """How fast it goes round the array, in radians a second."""
         self._variances: list[float] = []
 
-    def predict(self, time: float, restless: float = 1.0) -> None:
-        """Each particle stands or walks. `restless` is less than 1 for something that seldom starts to."""
+    def predict(self, time: float, walks: bool = True) -> None:
+        """Each particle stands or walks. Unless the target `walks`, they come to rest."""
         elapsed = min(time - self._time, _LONGEST_STEP_S)
         if elapsed <= 0:
             return
         stopping, self._time = 1 - math.exp(-_STOPS_HZ * (time - self._time)), time
         noise = self._rng.standard_normal((len(self._speeds), 4))
         chance = self._rng.random(len(noise))
-        speeds = self._speeds * (chance > stopping)
-        starts = chance > 1 - restless * _STARTS_HZ * elapsed
+        speeds = self._speeds * (chance > (stopping if walks else max(stopping, _HALT)))
+        starts = chance > 1 - walks * _STARTS_HZ * elapsed
         speeds = _FASTEST * np.tanh((speeds + (_WALK * starts + 0.5 * speeds) * noise[:, 3]) / _FASTEST)
         turn = speeds[:, None] * elapsed
         shake = noise[:, :3] * _SHAKE * (_SWAY * math.sqrt(elapsed) + 0.3 * np.abs(turn))

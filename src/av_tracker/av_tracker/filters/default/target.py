@@ -101,7 +101,7 @@ class Target:
             for cloud in self.clouds:
                 cloud.shift(travel, self._likely_distance, 0.6 if math.isnan(self.distance) else SIZE_DOUBT)
             self.distance = math.dist(self.distance * self._was_at, travel)
-        if self.sounding.now > 0.5 and self.cloud.speed > 0.1:
+        if self.sounding.now > 0.5 and self.cloud.speed > 0.1 and time - self._heard_at < 0.45:
             self.cloud.predict(time)
 
     def as_source(self, goal: Array | None) -> Source:
@@ -128,7 +128,10 @@ class Target:
             0.7 * self._shares[1] + 0.3 * heard.shares[1],
         )
         self._prove(log_ratio, standing, time)
-        return self._wants_locating(log_ratio, time)
+        # The echoes of others must not carry a silent target off.
+        return (standing > _ECHO_SHARE or self.sounding.before > 0.9) and self._wants_locating(
+            log_ratio, time
+        )
 
     def _prove(self, log_ratio: float, standing: float, time: float) -> None:
         proof = clamp(_PROOF_RATE * (log_ratio - _PROVES_FROM), 0, _MOST_PROOF)
@@ -151,7 +154,7 @@ class Target:
         """Weigh the particles as source `index`. `leap` is where it may have moved, and the spread."""
         fits = []
         for cloud in self.clouds:
-            cloud.predict(time, 0.1 if self.is_device else 1.0)
+            cloud.predict(time, walks=not self.is_device)
             log_priors = cloud.leap(*leap, time - self._located_at) if leap and not self._rival else 0.0
             fits.append(cloud.weigh(log_priors + hearing.log_likelihoods(index, cloud.directions)))
         self._located_at = time
