@@ -20,6 +20,8 @@ SHARE = get_package_share_path("av_tracker")
 METHODS = SHARE / "config" / "methods"
 START_S = 20
 """A node that fails this soon has refused its rig or settings, and would do so again."""
+RESPAWN_S = 0.2
+"""Long enough for a refusal to end the launch first."""
 DRAIN_S = 2.0
 
 
@@ -82,9 +84,8 @@ class Graph:
         parameters["use_sim_time"] = self.switch("use_sim_time")
         if self.rig:
             parameters["rig"] = str(self.rig)
-        return self.program(
-            package, executable, parameters=[*self.files, parameters], respawn=True, on_exit=self._refusal
-        )
+        revival = {"respawn": True, "respawn_delay": RESPAWN_S, "on_exit": self._refusal}
+        return self.program(package, executable, parameters=[*self.files, parameters], **revival)
 
     def player(self, recording: Path, rate: str, loop: bool, listeners: Sequence[str] = ()) -> Node:
         """Starts when the nodes are ready. Its end is the end of the launch, unless RViz is open."""
