@@ -60,4 +60,4 @@ def test_a_dds_profile_in_the_working_folder_stays_in_force(monkeypatch, tmp_pat
     assert Path(os.environ.pop(PROFILE_VARIABLE)).is_file()
     (tmp_path / "DEFAULT_FASTRTPS_PROFILES.xml").touch()
     use_our_profile()
-    assert not os.environ
+    assert PROFILE_VARIABLE not in os.environ

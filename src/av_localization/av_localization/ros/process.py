@@ -15,12 +15,12 @@ from pkgutil import resolve_name
 from typing import Any
 
 from av_localization.errors import InputError
-from av_localization.ros.transport import connected
+from av_localization.ros.transport import LARGE_PACKETS, connected
 
 LAST_WORDS_S = 10
 
 
-def run(maker: str) -> int:
+def run(maker: str, packet_bytes: int = LARGE_PACKETS) -> int:
     """Run the node, or list of nodes, that `module:callable` makes. Returns the exit status.
 
     Each node has a thread of its own, so that a slow one holds up no other.
@@ -32,7 +32,8 @@ def run(maker: str) -> int:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     try:
-        _host(maker, stop)
+        with connected(packet_bytes=packet_bytes):
+            _host(maker, stop)
     except (InputError, OSError) as error:
         print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
         return 1
@@ -61,7 +62,7 @@ def _host(maker: str, stop: threading.Event) -> None:
         finally:
             stop.set()
 
-    with connected(), ExitStack() as cleanup:
+    with ExitStack() as cleanup:
         made = resolve_name(maker)()
         nodes = made if isinstance(made, list) else [made]
         executors = [SingleThreadedExecutor() for _ in nodes]

@@ -33,7 +33,7 @@ class _Unattended(ReentrantCallbackGroup):
 class _Offer:
     name: str
     type: str
-    reliable: bool = True
+    reliable: bool
     latched: bool = False
 
 
@@ -49,19 +49,21 @@ class Topic:
         callback: Callable[[Any], object] | None = None,
         latched: bool = False,
         wake: Wake = None,
+        patient: bool = True,
     ) -> None:
         """Reads the first of `names` on which one of `types` ("pkg/msg/Name") is published.
 
         The newest `depth` messages wait for `take`, and `wake` is called when some do. A `callback` gets each
         message instead. A `latched` topic also brings what its publishers have kept from before.
+        A `patient` one waits for a lost message to be resent, if the publishers can do that.
         """
         self._node, self._depth, self._latched = node, depth, latched
-        self._callback, self._wake = callback, wake
+        self._callback, self._wake, self._patient = callback, wake, patient
         self._arrived: list[tuple[Any, dict[str, int]]] = []
         names = [names] if isinstance(names, str) else names
         self._names = [node.resolve_topic_name(name) for name in names]
         self._types = [types] if isinstance(types, str) else types
-        self._offer = _Offer(self._names[0], self._types[0])
+        self._offer = _Offer(self._names[0], self._types[0], patient)
         self._subscription: Any = None
         self.published = False
         """Whether there is a publisher that we can read."""
@@ -173,7 +175,7 @@ class Topic:
             return None
         reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in found)
         kept = any(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in found)
-        return _Offer(name, found[0].topic_type, reliable, kept and self._latched)
+        return _Offer(name, found[0].topic_type, reliable and self._patient, kept and self._latched)
 
     def _why_silent(self, seconds: float) -> str:
         offer = self._best_offer()

@@ -27,6 +27,14 @@
         <bytesPerPeriod>1000000000</bytesPerPeriod>
         <periodMillisecs>1000</periodMillisecs>
       </throughputController>
+      <propertiesPolicy>
+        <properties>
+          <property>
+            <name>fastdds.max_message_size</name>
+            <value>${AVTRACK_PACKET_BYTES}</value>
+          </property>
+        </properties>
+      </propertiesPolicy>
       <builtin>
         <discovery_config>
           <leaseAnnouncement><sec>1</sec></leaseAnnouncement>

@@ -12,12 +12,12 @@ PERSON_FRAME = "person_"
 POSE_DEPTH = 500
 
 
-def pose_topics(node: Node) -> tuple[Topic, Topic, Topic]:
+def pose_topics(node: Node, patient: bool) -> tuple[Topic, Topic, Topic]:
     """The static transforms, the others, and the joint states."""
     return (
         Topic(node, "/tf_static", TF_TYPES[0], POSE_DEPTH, latched=True),
-        Topic(node, "/tf", TF_TYPES[0], POSE_DEPTH),
-        Topic(node, "joint_states", JOINT_TYPE, POSE_DEPTH),
+        Topic(node, "/tf", TF_TYPES[0], POSE_DEPTH, patient=patient),
+        Topic(node, "joint_states", JOINT_TYPE, POSE_DEPTH, patient=patient),
     )
 
 
@@ -29,7 +29,8 @@ def is_own_output(message: Any) -> bool:
 class PoseInput:
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._static, self._tf, self._joints = pose_topics(node)
+        # A lost pose is interpolated. Waiting for it would hold back the newer ones, for up to 3 s.
+        self._static, self._tf, self._joints = pose_topics(node, patient=False)
         self._turntable = bool(node.settings.frames.joint) or node.is_remapped("joint_states")
         node.diagnostics.watch("poses", self.status)
 

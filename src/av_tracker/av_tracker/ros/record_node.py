@@ -33,7 +33,7 @@ class RecordNode(Node[Settings]):
         super().__init__("record", Settings)
         audio_info, audio = audio_topics(self)
         camera_info, pictures = camera_topics(self, PICTURE_DEPTH)
-        static, transforms, joints = pose_topics(self)
+        static, transforms, joints = pose_topics(self, patient=True)
         self._topics = {
             encoder.AUDIO_INFO_TOPIC: audio_info,
             encoder.AUDIO_TOPIC: audio,
