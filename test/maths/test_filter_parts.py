@@ -66,7 +66,7 @@ def test_no_face_counts_only_as_far_as_the_target_is_in_view():
     seen, half_seen = Kind(), Kind()
     for _ in range(50):
         for kind, in_view in ((seen, 1.0), (half_seen, 0.5)):
-            kind.hear(1.0, is_alone=True)
+            kind.hear(1.0, others=[])
             kind.see_no_face(in_view, 0.5 * in_view)
     assert seen.log_odds < -3 and seen.seen and half_seen.log_odds > 0 and not half_seen.seen
 

@@ -97,6 +97,14 @@ def test_unseen_and_without_a_voice_is_a_track_but_no_person(run, sound):
     assert figures["found"] >= 0.7 and speech_s(rows) == 0
 
 
+def test_unseen_clatter_does_not_become_a_person_while_somebody_talks(run):
+    scene = {"duration_s": 12, "seed": 5, "room": {"rt60_s": 0.5}, "picture": None}
+    figures, rows = run(
+        people=[person(15, [(2, 12)], distance=1.5)], loudspeakers=[radio(60, "clatter")], **scene
+    )
+    assert figures["total"] <= 0.05 and len(ids(row for row in rows if row["p_speech"] >= 0.5)) == 1
+
+
 def test_a_talking_radio_stays_a_loudspeaker_after_it_leaves_the_view(run):
     figures, rows = run(loudspeakers=[radio(-10)], robot={"yaw_deg": {1.5: 0, 2.5: 90}})
     assert figures["e2"] == 0 and figures["found"] == 1 and rows[-1]["p_human"] < 0.1

@@ -1,10 +1,13 @@
 """A target's yes-or-no states. Given its direction they are summed out exactly, mostly as log odds."""
 
+from __future__ import annotations
+
 import math
 
 _ONSET, _OFFSET = 0.03, 0.05
 """The chances, in one step, that a silent target starts to sound and that a sounding one stops."""
 _CLARITY_FOR_DOUBT, _CLARITY_RATE = 16.0, 0.15
+_KNOWN_NOISE = -4.0
 _WORDS = 2.5
 _VOICE_WEIGHT, _EVEN_VOICE = 0.5, 0.3
 
@@ -57,14 +60,18 @@ class Kind:
         # A radio has a perfect voice, so sight has the last word.
         return self.sight + (0.0 if self.has_face else min(self.voice, 2.5) - 0.5)
 
-    def hear(self, speech: float, is_alone: bool) -> None:
-        """`speech` is the detector's verdict on a beam at this target, with or without others sounding."""
+    def hear(self, speech: float, others: list[Kind]) -> None:
+        """`speech` is the detector's verdict on a beam at this target, while `others` sound too."""
         log_odds = clamp(math.log((speech + 1e-3) / (1.001 - speech)) - _EVEN_VOICE, -4.0, 4.5)
-        # Under loud music the detector misses a voice, which is not to be held against a face.
-        if is_alone or log_odds > 0 or not self.has_face:
-            self._add_voice(_VOICE_WEIGHT * log_odds)
+        if log_odds > 0:
+            # A voice in the beam of a known noise is most likely that of whoever is talking.
+            is_excused = self.voice < _KNOWN_NOISE and any(other.voice > 2 for other in others)
+        else:
+            # Under loud music the detector misses a voice, which is not to be held against a face.
+            is_excused = self.has_face and bool(others)
+        self._add_voice(_VOICE_WEIGHT * log_odds * (0.1 if is_excused else 1))
         # With nothing else sounding, it can be trusted with each footstep and cough.
-        if is_alone:
+        if not others:
             self.words = clamp(self.words + log_odds + 1, -5.0, 4.0)
 
     def hear_steady(self) -> None:

@@ -80,6 +80,6 @@ def _follow_peaks(
             goals[owner] = ambiguity.image(peak, owner.cloud.centre)
         owners.append(owner)
         if voices[index] >= 0:
-            is_alone = all(other is owner or other.sounding.now < 0.3 for other in targets)
-            owner.kind.hear(voices[index], is_alone)
+            others = [other.kind for other in targets if other is not owner and other.sounding.now > 0.3]
+            owner.kind.hear(voices[index], others)
     return goals
