@@ -71,6 +71,18 @@ def test_no_face_counts_only_as_far_as_the_target_is_in_view():
     assert seen.log_odds < -3 and seen.seen and half_seen.log_odds > 0 and not half_seen.seen
 
 
+@pytest.mark.parametrize(("pictures", "is_own"), [(4, True), (40, False)], ids=["a glimpse", "a long look"])
+def test_still_lips_are_remembered_out_of_view_only_after(pictures, is_own):
+    mouth = Mouth()
+    for picture in range(pictures):
+        mouth.read(picture / 15, Face(1, 0, 0, 70, 1, 0.06))
+        mouth.update(1.0)
+    assert mouth.log_odds < 0
+    for _ in range(20):
+        mouth.update(1.0)
+    assert (mouth.log_odds > 0) == is_own
+
+
 @pytest.mark.parametrize(
     ("resting", "sounding", "is_own"),
     [(0.001, 0.006, True), (0.001, 0.001, False), (0.01, 0.01, False), (0.01, 0.025, True)],

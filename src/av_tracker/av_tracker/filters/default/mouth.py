@@ -12,6 +12,7 @@ from av_tracker.filters.default.beliefs import clamp
 _CLEAR_CHANGE, _MOST = 0.005, 10.0
 _TRUST = 1.5
 """The log odds for a face whose lips have said nothing."""
+_REFUTED, _UNREAD_STEPS = -3.5, 8
 _OUTLIER = 3.0
 _PICTURE_S, _LONGEST_GAP_S = 1 / 15, 0.3
 
@@ -24,7 +25,7 @@ class Mouth:
         self._readings: list[tuple[float, float]] = []
         """The change and the opening in each picture of this step."""
         self._resting_change = self._resting_opening = math.nan
-        self._rests = 0
+        self._rests = self._unread = 0
         self._speech_change = 0.0
         """What speech adds to the mean change of the opening in `_PICTURE_S`, in face widths."""
 
@@ -56,7 +57,11 @@ class Mouth:
 
     def update(self, sounding: float) -> None:
         """End the step, in which its direction sounded with this probability."""
-        if sounding > 0.5:
+        self._unread = 0 if self._readings else self._unread + 1
+        if self._unread > _UNREAD_STEPS and _REFUTED < self.log_odds < _TRUST:
+            # A glimpse is not enough to go on doubting a face that can no longer be read.
+            self.log_odds += 0.3 * (_TRUST - self.log_odds)
+        elif sounding > 0.5:
             # The less speech shows in a face, the slower it is to lose the benefit of the doubt.
             gain = max(self.talking, self.talking * min(self._speech_change / _CLEAR_CHANGE, 1))
             self.log_odds = clamp(self.log_odds + sounding * gain, -5.0, _MOST)

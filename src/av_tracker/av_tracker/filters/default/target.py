@@ -137,7 +137,7 @@ class Target:
         proof = clamp(_PROOF_RATE * (log_ratio - _PROVES_FROM), 0, _MOST_PROOF)
         proof *= clamp((standing - _ECHO_SHARE) / (_SOURCE_SHARE - _ECHO_SHARE), 0, 1)
         # From steeply above or below come mostly the ceiling, the floor and the robot itself.
-        proof *= 1 if abs(self.cloud.centre[2]) < 0.82 else 0.4 * (self.kind.voice > 1)
+        proof *= 1 if abs(self.cloud.centre[2]) < 0.82 else 0.4 * (self.kind.voice > 5)
         self.proof += proof
         self.exists = min(self.exists + proof - _DOUBT * (self.id is None), _SURE)
         if proof > 0 and self.sounding.now > 0.5:
