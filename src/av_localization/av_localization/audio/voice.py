@@ -15,7 +15,6 @@ _FRAME, _CONTEXT = 512, 64
 _SAME_SOURCE = np.radians(20)
 _MOST_BEAMS = 12
 _NEW_BLOCKS, _KEPT = 8, 0.98
-_VOICELESS = 0.25
 _BOREDOM = 0.5
 """How much each block that a source has been listened to lowers its claim on the next."""
 _LEVEL = 0.18
@@ -40,8 +39,6 @@ class Beam:
         self.direction = direction
         self.blocks = 0.0
         """How long it has been listened to lately."""
-        self.voiced = 0.5
-        """The detector's recent mean."""
         self._state = [np.zeros((1, 1, 128), np.float32)] * 2
         self._samples = np.zeros(_CONTEXT, np.float32)
         self._overlap = np.zeros(WINDOW - HOP, np.float32)
@@ -63,9 +60,7 @@ class Beam:
             return np.nan
         pieces = np.stack([samples[start : start + _CONTEXT + _FRAME] for start in starts])
         speech, self._state = detector.run(pieces, self._state)
-        verdict = float(speech.sum()) / len(speech)
-        self.voiced += 0.1 * (verdict - self.voiced)
-        return verdict
+        return float(speech.mean())
 
 
 class VoiceListener:
@@ -118,8 +113,4 @@ class VoiceListener:
         self._beams = list(dict.fromkeys([*chosen.values(), *self._beams]))[:_MOST_BEAMS]
         for beam in self._beams:
             beam.blocks *= _KEPT
-        return {index: beam for index, beam in chosen.items() if not self._has_heard_enough(beam)}
-
-    def _has_heard_enough(self, beam: Beam) -> bool:
-        """A source that has shown no voice needs only a check now and then."""
-        return beam.blocks > (min(self._enough, _NEW_BLOCKS) if beam.voiced < _VOICELESS else self._enough)
+        return {index: beam for index, beam in chosen.items() if beam.blocks < self._enough}

@@ -79,7 +79,8 @@ def _follow_peaks(
         elif (movers or (is_clear and owner.id is None)) and gaps[owner] > _MOVED:
             goals[owner] = ambiguity.image(peak, owner.cloud.centre)
         owners.append(owner)
-        if voices[index] >= 0:
+        # A chance peak in the direction of somebody silent says nothing about their voice.
+        if voices[index] >= 0 and (is_clear or owner.id is None or owner.sounding.now > 0.3):
             others = [other.kind for other in targets if other is not owner and other.sounding.now > 0.3]
             owner.kind.hear(voices[index], others)
     return goals
