@@ -10,4 +10,4 @@ CLEAR_VOTES = 5.0
 
 def voice_strengths(sound: SoundEvidence) -> Array:
     """For each peak, from 0 to 1: how surely a voice sounds there."""
-    return np.nan_to_num(sound.voice) * (sound.votes > CLEAR_VOTES)
+    return np.fmax(sound.voice, 0) * (sound.votes > CLEAR_VOTES)
