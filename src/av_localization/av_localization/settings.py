@@ -21,7 +21,7 @@ class SoundSettings(Section):
 
 class SightSettings(Section):
     rate_hz: float = setting(15.0, "Pictures examined each second, at most", "Hz", live=True, gt=0, le=120)
-    search_hz: float = setting(2.5, "Searches for new faces each second", "Hz", live=True, gt=0, le=30)
+    search_hz: float = setting(3.0, "Searches for new faces each second", "Hz", live=True, gt=0, le=30)
     look_at_sounds: bool = setting(True, "Look closely where a sound has no face", live=True)
     lips: bool = setting(
         True, "Read lips, to tell a talker from a face with a loudspeaker behind it", live=True
