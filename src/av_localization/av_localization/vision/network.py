@@ -19,11 +19,11 @@ SIDE = 192
 """Both networks take this many pixels each way."""
 
 
-def cut_out(image: Array, centre: Array, size: float, side: int, roll: float = 0.0) -> tuple[Array, Array]:
+def cut_out(image: Array, centre: Array, size: float, side: int) -> tuple[Array, Array]:
     """The square of `size` pixels about `centre`, resampled to `side`, and its (2, 3) map to the picture."""
     step = size / side
-    turn = step * np.array([[np.cos(roll), -np.sin(roll)], [np.sin(roll), np.cos(roll)]])
-    to_picture = np.column_stack([turn, centre - turn.sum(axis=1) * (side - 1) / 2])
+    left, top = centre - step * (side - 1) / 2
+    to_picture = np.array([[step, 0, left], [0, step, top]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(image, to_picture, (side, side), flags=flags), to_picture
 
