@@ -5,8 +5,8 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-from av_localization.rig import load_rig
-from av_localization.yaml_file import read_yaml
+from av_localization.config.rig import load_rig
+from av_localization.config.yaml_file import read_yaml
 from av_tracker.evaluation import Figures, evaluate
 from av_tracker.methods import METHODS_FOLDER
 from av_tracker.simulation.random_scenes import random_scene

@@ -13,7 +13,7 @@ from av_localization.errors import InputError
 from av_tracker.evaluation import evaluate
 from av_tracker.methods import load_settings, method_names
 from av_tracker.pipeline import Pipeline
-from av_tracker.recordings.recording import open_recording
+from av_tracker.recordings.opening import open_recording
 from av_tracker.simulation.scene import ring
 from bench.data import Data, Table
 from bench.measure import Cost, command, cost_of, duration_of, tracked
@@ -38,7 +38,7 @@ def speed(data: Data) -> Table:
 
 
 def _locating(folder: Path) -> Cost:
-    """Intake, sound stage and filter, on sound that is in memory, without the voice detector."""
+    """BlockAssembler, sound stage and filter, on sound that is in memory, without the voice detector."""
     settings = load_settings(overrides={"sound.voice_detector": False})
     recording = open_recording(folder, settings)
     inputs, pipeline = list(recording.inputs()), Pipeline(recording.rig, settings)

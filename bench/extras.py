@@ -15,13 +15,13 @@ from scipy.signal import fftconvolve
 
 from av_localization.audio.block import RATE
 from av_localization.audio.steering import SOUND_SPEED
+from av_localization.core.evidence import FaceEvidence
+from av_localization.core.geometry import Array, unit_vectors
 from av_localization.errors import InputError
-from av_localization.evidence import SightEvidence
-from av_localization.geometry import Array, unit_vectors
+from av_tracker.core.settings import Settings
 from av_tracker.evaluation import evaluate
 from av_tracker.pipeline import Pipeline
-from av_tracker.recordings.recording import open_recording
-from av_tracker.settings import Settings
+from av_tracker.recordings.opening import open_recording
 from av_tracker.simulation.scene import ring
 from av_tracker.tracking import track
 from bench.data import Data, Table
@@ -70,7 +70,7 @@ def _faces_found(data: Data, folder: Path) -> dict[str, float]:
             mouths[int(row["frame"])][row["person"]] = float(row["u"]), float(row["v"])
     recording, found = open_recording(_folder(data, folder / "cam1.avi", None), Settings()), defaultdict(list)
     for sight in Pipeline(recording.rig, Settings()).run(recording.inputs()):
-        if isinstance(sight, SightEvidence):
+        if isinstance(sight, FaceEvidence):
             for person, mouth in mouths[round(sight.time * 25)].items():
                 near = (math.dist(mouth, (f.u, f.v + 0.45 * f.width)) < f.width for f in sight.faces)
                 found[person].append(any(near))

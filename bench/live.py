@@ -27,21 +27,22 @@ from av_msgs.msg import SpeechEvent
 from rclpy.serialization import serialize_message
 
 from av_localization.audio.block import STEP_S, Block
-from av_localization.geometry import wrap
-from av_localization.inputs import AudioChunk, Input
+from av_localization.core.geometry import wrap
+from av_localization.core.inputs import AudioChunk, Input
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
-from av_tracker.estimates import Estimate
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import Settings
 from av_tracker.evaluation import MATCH_DEG, evaluate
 from av_tracker.methods import load_settings
 from av_tracker.outputs.tables import SpeakerTable, TrackTable
 from av_tracker.pipeline import Pipeline
-from av_tracker.recordings.encoder import EPOCH, Encoder
-from av_tracker.recordings.recording import Recording, due, open_recording
-from av_tracker.recordings.table import read_table
+from av_tracker.recordings.bag.encoder import Encoder
+from av_tracker.recordings.folder.table import read_table
+from av_tracker.recordings.opening import open_recording
+from av_tracker.recordings.protocol import EPOCH, Recording, due
 from av_tracker.ros.messages import from_tracks
 from av_tracker.ros.player import Player, open_player
-from av_tracker.settings import Settings
 from bench.baseline import baseline_cost
 from bench.live_processes import NODES, Processes
 

@@ -11,11 +11,12 @@ import numpy as np
 from av_localization.ros.messages import from_stamp
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
-from av_tracker.hri import voice_id
-from av_tracker.recordings.encoder import EPOCH, Encoder
-from av_tracker.recordings.recording import open_recording
+from av_tracker.core.settings import Settings
+from av_tracker.outputs.hri import voice_id
+from av_tracker.recordings.bag.encoder import Encoder
+from av_tracker.recordings.opening import open_recording
+from av_tracker.recordings.protocol import EPOCH
 from av_tracker.ros.player import open_player
-from av_tracker.settings import Settings
 from bench.baseline import baseline_cost
 from bench.live import Drivers, show
 from bench.live_processes import NODES, Processes

@@ -10,11 +10,11 @@ from pathlib import Path
 from resource import RUSAGE_CHILDREN, getrusage
 from time import process_time
 
+from av_localization.config.rig import load_rig
 from av_localization.errors import InputError
-from av_localization.rig import load_rig
+from av_tracker.core.settings import Settings
 from av_tracker.methods import load_settings
-from av_tracker.recordings.recording import open_recording
-from av_tracker.settings import Settings
+from av_tracker.recordings.opening import open_recording
 from av_tracker.tracking import Extras, track
 from bench.baseline import baseline_cost
 from bench.data import Data

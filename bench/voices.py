@@ -9,13 +9,13 @@ from pystoi import stoi
 from scipy.signal import correlate
 
 from av_localization.audio.block import RATE, STEP_S, Block
-from av_localization.geometry import Array
-from av_localization.rig import load_rig
-from av_tracker.estimates import Estimate
+from av_localization.config.rig import load_rig
+from av_localization.core.geometry import Array
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import Settings
 from av_tracker.pipeline import Pipeline
-from av_tracker.recordings.recording import open_recording
-from av_tracker.recordings.table import read_table
-from av_tracker.settings import Settings
+from av_tracker.recordings.folder.table import read_table
+from av_tracker.recordings.opening import open_recording
 from av_tracker.tracking import Extras
 from av_tracker.voices.separator import Separator
 from bench.data import Data, Table

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import yaml
 
-from av_localization.rig import save_rig
+from av_localization.config.rig import save_rig
 from av_tracker.methods import METHODS_FOLDER, load_settings
-from av_tracker.recordings.encoder import EPOCH
+from av_tracker.recordings.protocol import EPOCH
 from av_tracker.simulation.closed_loop import close_the_loop
 from av_tracker.simulation.head import SimulatedHead
 from av_tracker.simulation.scene import Scene

@@ -4,8 +4,8 @@ import re
 import runpy
 from pathlib import Path
 
+from av_tracker.core.settings import Settings
 from av_tracker.methods import load_settings
-from av_tracker.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 

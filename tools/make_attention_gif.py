@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from av_localization.geometry import Array
-from av_localization.inputs import Frame
-from av_tracker.estimates import Estimate
+from av_localization.core.geometry import Array
+from av_localization.core.inputs import Frame
+from av_tracker.core.estimates import Estimate
 from av_tracker.methods import load_settings
 from av_tracker.outputs.annotate import annotate
 from av_tracker.outputs.palette import COLOURS

@@ -9,8 +9,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-from av_localization.declaration import Section
-from av_tracker.settings import Settings
+from av_localization.config.declaration import Section
+from av_tracker.core.settings import Settings
 
 INTRODUCTION = """\
 # Settings

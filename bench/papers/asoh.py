@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from av_localization.audio.asoh import DIRECTIONS
-from av_localization.geometry import Array
-from av_tracker.filters.asoh import JointFilter
+from av_localization.core.geometry import Array
+from av_tracker.filters.asoh.filter import JointFilter
 from av_tracker.methods import load_settings
 from bench.data import Data, Table
 from bench.papers.replay import SCENES, figures_of, moments_of, truth_of
@@ -23,17 +23,17 @@ MOST_RUNS = 5
 def error_rates(data: Data, out: Path) -> Table:
     yield ["γ model", "E1", "E2", "total", "the paper's"]
     folder = data.simulate(SCENES["turntable"])
-    rig, moments = moments_of(folder, load_settings("asoh-estimated"))
+    rig, scans = moments_of(folder, load_settings("asoh-estimated"))
     maps = {}
     for model, published in PUBLISHED.items():
         runs = []
         for seed in range(min(data.seeds, MOST_RUNS)):
             tracker = JointFilter(rig, load_settings(f"asoh-{model}"), np.random.default_rng(seed))
-            steps = [(tracker.step(moment), tracker.posterior) for moment in moments]
+            steps = [(tracker.step(scan), tracker.posterior) for scan in scans]
             maps.setdefault(model, np.array([posterior for _, posterior in steps]))
             runs.append(figures_of(data, folder, (estimate for estimate, _ in steps), in_view=True))
         yield [model, *(np.mean([run[name] for run in runs]) for name in ("e1", "e2", "total")), published]
-    _plot(maps, truth_of(folder), moments[-1].time).savefig(out / "asoh-posteriors.png", dpi=80)
+    _plot(maps, truth_of(folder), scans[-1].time).savefig(out / "asoh-posteriors.png", dpi=80)
 
 
 def _plot(maps: dict[str, Array], truth: Array, duration: float) -> Figure:

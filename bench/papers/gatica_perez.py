@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from av_localization.geometry import Array
-from av_localization.rig import Rig
+from av_localization.config.rig import Rig
+from av_localization.core.geometry import Array
 from av_tracker.calibration.camera import learn_camera
 from av_tracker.calibration.observations import observe
-from av_tracker.filters.gatica_perez import HeadParticles, ImportanceFilter
-from av_tracker.filters.gatica_perez_sound import ImportanceFunction, NearestNeighbourMap
-from av_tracker.filters.interface import Moment
+from av_tracker.core.filter import Scan
+from av_tracker.core.settings import Settings
+from av_tracker.filters.gatica_perez.filter import HeadParticles, ImportanceFilter
+from av_tracker.filters.gatica_perez.importance import ImportanceFunction, NearestNeighbourMap
 from av_tracker.methods import load_settings
-from av_tracker.recordings.recording import open_recording
-from av_tracker.settings import Settings
+from av_tracker.recordings.opening import open_recording
 from av_tracker.simulation.render import render
 from av_tracker.simulation.scene import Scene
 from bench.data import Data, Table
@@ -27,33 +27,33 @@ Points = Iterator[tuple[float, float, float]]
 """Time, u and v."""
 
 
-def sound_only(rig: Rig, moments: list[Moment], settings: Settings, truth: Array) -> Points:
+def sound_only(rig: Rig, scans: list[Scan], settings: Settings, truth: Array) -> Points:
     """The mean of the importance function, for the best audio frame of each step."""
     assert rig.sound_map
     own = settings.gatica_perez
     sound_map = NearestNeighbourMap(rig.sound_map, own.neighbours, own.sound_std)
     lens = rig.camera.lens(*rig.sound_map.picture_size)
-    for sound in (moment.sound for moment in moments if moment.sound and len(moment.sound.position)):
+    for sound in (scan.sound for scan in scans if scan.sound and len(scan.sound.position)):
         best = sound.position_score.argmax()
         if importance := sound_map.importance(sound.position[best], lens):
             yield sound.time + sound.position_offset[best], *importance.mean[:2]
 
 
-def sight_only(rig: Rig, moments: list[Moment], settings: Settings, truth: Array) -> Points:
+def sight_only(rig: Rig, scans: list[Scan], settings: Settings, truth: Array) -> Points:
     """Started at the true head, where the paper starts it by hand."""
     assert rig.sound_map
     head = np.array([truth["u_px"][0], truth["v_px"][0], np.mean(rig.sound_map.heads, axis=0)[2]])
     start = ImportanceFunction(head, np.array([1.0, 1.0, 2.0]))
     particles = HeadParticles(start, settings.gatica_perez, np.random.default_rng(settings.seed))
-    for sight in (view.sight for moment in moments for view in moment.views):
+    for sight in (view.sight for scan in scans for view in scan.views):
         if sight.image is not None and sight.time >= truth["time_s"][0]:
             yield sight.time, *particles.update(sight.image, 1, None)[:2]
 
 
-def fused(rig: Rig, moments: list[Moment], settings: Settings, truth: Array) -> Points:
+def fused(rig: Rig, scans: list[Scan], settings: Settings, truth: Array) -> Points:
     tracker = ImportanceFilter(rig, settings, np.random.default_rng(settings.seed))
-    for moment in moments:
-        yield from ((head.time, head.u, head.v) for head in tracker.step(moment).heads)
+    for scan in scans:
+        yield from ((head.time, head.u, head.v) for head in tracker.step(scan).heads)
 
 
 MODALITIES = {"sound only": sound_only, "sight only": sight_only, "fused": fused}
@@ -65,12 +65,12 @@ def head_errors(data: Data, out: Path) -> Table:
     render(Scene.model_validate(SCENES["calibration"]), calibration)
     rig = learn_camera(observe(open_recording(calibration, settings), settings))
     walk = data.simulate(SCENES["walk"])
-    moments, truth = moments_of(walk, settings, rig)[1], truth_of(walk)
+    scans, truth = moments_of(walk, settings, rig)[1], truth_of(walk)
     truth = truth[np.isfinite(truth["u_px"])]
 
     def errors(name: str, particles: int, seed: int) -> tuple[Array, Array]:
         own = load_settings("gatica-perez", None, {"seed": seed, "gatica_perez.particles": particles})
-        times, u, v = np.array(list(MODALITIES[name](rig, moments, own, truth))).T
+        times, u, v = np.array(list(MODALITIES[name](rig, scans, own, truth))).T
         true_u, true_v = (np.interp(times, truth["time_s"], truth[axis]) for axis in ("u_px", "v_px"))
         return times, np.hypot(u - true_u, v - true_v)
 

@@ -7,38 +7,38 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from av_localization.geometry import Array
-from av_localization.rig import Rig
-from av_tracker.estimates import Estimate
+from av_localization.config.rig import Rig
+from av_localization.core.geometry import Array
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.filter import Scan
+from av_tracker.core.settings import Settings
 from av_tracker.evaluation import Figures, evaluate
-from av_tracker.filters.interface import Moment
 from av_tracker.outputs.tables import SpeakerTable, TrackTable
 from av_tracker.pipeline import Pipeline
-from av_tracker.recordings.recording import open_recording
-from av_tracker.settings import Settings
+from av_tracker.recordings.opening import open_recording
 from bench.data import Data
 
 SCENES = yaml.safe_load(Path(__file__).with_name("scenes.yaml").read_bytes())
 
 
-class _Recorder(list[Moment]):
+class _Recorder(list[Scan]):
     """Stands where the filter does."""
 
-    def step(self, moment: Moment) -> None:
-        self.append(moment)
+    def step(self, scan: Scan) -> None:
+        self.append(scan)
 
     def finish(self) -> None:
         pass
 
 
-def moments_of(folder: Path, settings: Settings, rig: Rig | None = None) -> tuple[Rig, list[Moment]]:
+def moments_of(folder: Path, settings: Settings, rig: Rig | None = None) -> tuple[Rig, list[Scan]]:
     recording = open_recording(folder, settings)
-    rig, moments = rig or recording.rig, _Recorder()
+    rig, scans = rig or recording.rig, _Recorder()
     pipeline = Pipeline(rig, settings)
-    pipeline.scheduler.filter = moments
+    pipeline.scheduler.filter = scans
     for _ in pipeline.run(recording.inputs()):
         pass
-    return rig, moments
+    return rig, scans
 
 
 def figures_of(data: Data, folder: Path, estimates: Iterable[Estimate], in_view: bool = False) -> Figures:

@@ -6,13 +6,13 @@ import numpy as np
 import soundfile
 from matplotlib.figure import Figure
 
+from av_localization.audio.assembler import BlockAssembler
 from av_localization.audio.gatica_perez import GccPhat, RoomSearch, room_grid
-from av_localization.audio.intake import Intake
 from av_localization.audio.stft import Stft
-from av_localization.geometry import Array, angle_between, lengths, normalised, unit_vectors
-from av_localization.inputs import AudioChunk
-from av_localization.rig import MicrophoneArray
-from av_tracker.settings import Settings
+from av_localization.config.rig import MicrophoneArray
+from av_localization.core.geometry import Array, angle_between, lengths, normalised, unit_vectors
+from av_localization.core.inputs import AudioChunk
+from av_tracker.core.settings import Settings
 from bench.data import Table
 
 CENTRES = np.array([[0, 0.4, 0], [0, -0.4, 0]])
@@ -34,7 +34,9 @@ def agreement(folder: Path, out: Path) -> Table:
     settings = Settings()
     own, stft = settings.gatica_perez_stages, Stft(512, 256)
     (first, rate), (second, _) = (soundfile.read(folder / f"array{k}.flac", dtype="float32") for k in (1, 2))
-    intake = Intake(MicrophoneArray(channels=tuple(range(16)), positions=MICROPHONES.tolist()), settings)
+    assembler = BlockAssembler(
+        MicrophoneArray(channels=tuple(range(16)), positions=MICROPHONES.tolist()), settings
+    )
     grid, pairs = room_grid(MICROPHONES, 3.0, own.room_height, own.grid_step), np.vstack([PAIRS, PAIRS + 8])
     alone, together = (
         RoomSearch(RING, PAIRS, grid, own.delay_std),
@@ -44,7 +46,7 @@ def agreement(folder: Path, out: Path) -> Table:
     gcc = GccPhat(stft.frequencies[band], together.longest.max())
 
     rows, frames = [], 0
-    for spectra in map(stft.push, intake.push(AudioChunk(0.0, np.hstack([first, second]), rate))):
+    for spectra in map(stft.push, assembler.push(AudioChunk(0.0, np.hstack([first, second]), rate))):
         values = spectra.values[:, spectra.whole, band].swapaxes(0, 1)
         delays = gcc.delays(values[:, pairs[:, 0]], values[:, pairs[:, 1]], together.longest)
         (one, one_score), (two, two_score) = map(alone.locate, np.hsplit(delays, 2))

@@ -8,7 +8,6 @@ EXECUTABLES = (
     "all_in_one",
     "view",
     "record",
-    "play",
     "print_tracks",
     "voices",
     "attention",
@@ -38,6 +37,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"avtrack = {NAME}.cli.main:main",
+            f"play = {NAME}.cli.main:play",
             *(f"{name} = {NAME}.ros.executables:{name}" for name in EXECUTABLES),
         ]
     },

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from av_localization.geometry import Pose, angle_between, normalised
-from av_localization.rig import MicrophoneArray, Rig, load_rig, save_rig
-from av_tracker.calibration.agreement import DISAGREEMENT
+from av_localization.config.rig import MicrophoneArray, Rig, load_rig, save_rig
+from av_localization.core.geometry import Pose, angle_between, normalised
 from av_tracker.cli.main import main
+from av_tracker.core.agreement import DISAGREEMENT
 from av_tracker.methods import load_settings
 from av_tracker.pipeline import Pipeline
-from av_tracker.recordings.recording import open_recording
+from av_tracker.recordings.opening import open_recording
 
 TURNS = [[0.5, 3], [4, 6.5], [7.5, 10], [11, 13.5]]
 TALKER = {"name": "talker", "azimuth_deg": 8, "distance": 1.0, "turns": TURNS}

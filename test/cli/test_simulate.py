@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import soundfile
 
-from av_localization.inputs import AudioChunk, Frame, RobotSpeaking, Transform
+from av_localization.core.inputs import AudioChunk, Frame, RobotSpeaking, Transform
 from av_tracker.cli.main import main
-from av_tracker.recordings.recording import open_recording
-from av_tracker.settings import Settings
+from av_tracker.core.settings import Settings
+from av_tracker.recordings.opening import open_recording
 
 
 def simulate(folder, text, *options):

@@ -13,18 +13,19 @@ from PIL import Image
 from pystoi import stoi
 from rosbags.highlevel import AnyReader
 
+from av_localization.core.geometry import Pose
+from av_localization.core.inputs import AudioChunk, Frame
 from av_localization.errors import InputError
-from av_localization.geometry import Pose
-from av_localization.inputs import AudioChunk, Frame
 from av_tracker.cli.main import main
-from av_tracker.estimates import Estimate, Track
+from av_tracker.core.estimates import Estimate, Track
+from av_tracker.core.settings import Settings
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs import maps
 from av_tracker.outputs.palette import COLOURS
-from av_tracker.recordings.bag_writer import BagWriter
-from av_tracker.recordings.encoder import Encoder, nanoseconds
-from av_tracker.recordings.recording import due, open_recording
-from av_tracker.settings import Settings
+from av_tracker.recordings.bag.encoder import Encoder, nanoseconds
+from av_tracker.recordings.bag.writer import BagWriter
+from av_tracker.recordings.opening import open_recording
+from av_tracker.recordings.protocol import due
 from av_tracker.tracking import Extras, track
 
 ALWAYS = {"avtrack.json", "speaker.csv", "speech.rttm", "tracks.csv", "tracks.png"}

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from av_localization.audio.decoder import AudioDecoder
 from av_localization.audio.pcm import Framer, PcmFormat
+from av_localization.config.settings import AudioSettings
 from av_localization.errors import InputError
-from av_localization.input_settings import AudioSettings
 
 quick = settings(derandomize=True, deadline=None, max_examples=50, database=None)
 HALVES = [[0.5, -0.5]]

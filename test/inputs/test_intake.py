@@ -3,12 +3,12 @@ import pytest
 import scipy.signal
 import soundfile
 
-from av_localization.audio.intake import Intake
+from av_localization.audio.assembler import BlockAssembler
 from av_localization.audio.stft import Stft
+from av_localization.config.rig import Rig, load_rig
+from av_localization.config.settings import SensorSettings
+from av_localization.core.inputs import AudioChunk
 from av_localization.errors import InputError
-from av_localization.inputs import AudioChunk
-from av_localization.rig import Rig, load_rig
-from av_localization.settings import SensorSettings
 
 ARRAY = Rig.model_validate({"array": {"preset": "respeaker-usb-v2"}}).array
 
@@ -26,8 +26,8 @@ def chunks(samples, rate=16000, size=160, stamp=lambda time: time):
 
 
 def run(stream, array=ARRAY):
-    intake = Intake(array, SensorSettings())
-    return intake, [block for chunk in stream for block in intake.push(chunk)]
+    assembler = BlockAssembler(array, SensorSettings())
+    return assembler, [block for chunk in stream for block in assembler.push(chunk)]
 
 
 def joined(blocks, name="samples"):
@@ -59,12 +59,12 @@ def test_any_rate_comes_out_on_time_also_after_a_gap(rate):
 def test_no_analysis_window_spans_lost_chunks():
     sound, lost = room(6), np.random.default_rng(1).random(600) < 0.1
     lost[:50] = lost[-20:] = False
-    intake, blocks = run(chunk for chunk, gone in zip(chunks(sound), lost, strict=True) if not gone)
+    assembler, blocks = run(chunk for chunk, gone in zip(chunks(sound), lost, strict=True) if not gone)
     present = joined(blocks, "present")
     assert np.array_equal(present, ~np.repeat(lost, 160)[: len(present)])
     assert np.array_equal(joined(blocks), sound.T[1:5, : len(present)] * present)
-    assert intake.lost_share == pytest.approx(lost.mean(), abs=0.002)
-    assert "lost" in intake.faults[0]
+    assert assembler.lost_share == pytest.approx(lost.mean(), abs=0.002)
+    assert "lost" in assembler.faults[0]
     stft = Stft(512, 256)
     for spectra in map(stft.push, blocks):
         for centre in np.rint(spectra.times[spectra.whole] * 16000).astype(int):
@@ -84,17 +84,17 @@ def test_no_analysis_window_spans_lost_chunks():
 )
 def test_time_follows_the_sample_count_when_stamps_jitter_or_drift(stamp):
     sound, noise = room(6.05), np.random.default_rng(2)
-    intake, blocks = run(chunks(sound, stamp=lambda time: stamp(time, noise)))
+    assembler, blocks = run(chunks(sound, stamp=lambda time: stamp(time, noise)))
     assert np.array_equal(joined(blocks), sound.T[1:5])
     assert [block.time for block in blocks] == pytest.approx(np.arange(61) / 10, abs=0.01)
-    assert intake.faults == []
+    assert assembler.faults == []
 
 
 def test_a_minute_of_arrival_times_in_place_of_stamps_shows_no_loss():
     sound, lateness = room(0.01), np.random.default_rng(0).exponential(0.003, 6000)
     arrivals = np.maximum.accumulate(np.arange(6000) / 100 + lateness)
-    intake, _ = run(AudioChunk(time, sound, 16000) for time in arrivals)
-    assert intake.lost_share == 0
+    assembler, _ = run(AudioChunk(time, sound, 16000) for time in arrivals)
+    assert assembler.lost_share == 0
 
 
 @pytest.mark.parametrize("speed", [0.998, 1.002])
@@ -134,10 +134,10 @@ def test_a_microphone_that_fails_mid_run_is_named_and_left_out_until_it_recovers
     stream = chunks(sound * gain)
     (fault,) = run(stream[:200])[0].faults
     assert fault.startswith("Channel 3 ") and words in fault
-    intake, blocks = run(stream)
+    assembler, blocks = run(stream)
     healthy = np.array([block.healthy for block in blocks])
     assert healthy[:, [0, 1, 3]].all() and healthy[:10].all() and not healthy[14:25, 2].any()
-    assert healthy[-1].all() and not intake.faults and np.isfinite(joined(blocks)).all()
+    assert healthy[-1].all() and not assembler.faults and np.isfinite(joined(blocks)).all()
 
 
 def test_all_microphones_silent_is_said_and_sound_is_used_as_soon_as_it_comes():
@@ -148,9 +148,9 @@ def test_all_microphones_silent_is_said_and_sound_is_used_as_soon_as_it_comes():
 
 
 def test_copies_of_one_channel_name_the_firmware_and_are_never_used():
-    intake, blocks = run(chunks(room()[:, :1] * np.float32([1, 1, 1, 0.5, -1, 1])))
+    assembler, blocks = run(chunks(room()[:, :1] * np.float32([1, 1, 1, 0.5, -1, 1])))
     assert all(block.healthy.sum() == 1 for block in blocks)
-    assert "2, 3, 4 is a copy" in intake.faults[0] and "firmware" in intake.faults[0]
+    assert "2, 3, 4 is a copy" in assembler.faults[0] and "firmware" in assembler.faults[0]
 
 
 def test_too_few_channels_name_the_firmware():

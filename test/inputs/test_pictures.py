@@ -5,14 +5,14 @@ import cv2
 import numpy as np
 import pytest
 
+from av_localization.config.rig import Camera
+from av_localization.core.inputs import Frame
+from av_localization.core.lens import Lens
 from av_localization.errors import InputError
-from av_localization.inputs import Frame
-from av_localization.rig import Camera
 from av_localization.vision.decoder import ImageDecoder
 from av_localization.vision.faces import FaceDetector
-from av_localization.vision.lens import Lens
-from av_tracker.recordings.recording import open_recording
-from av_tracker.settings import Settings
+from av_tracker.core.settings import Settings
+from av_tracker.recordings.opening import open_recording
 
 HEADER = Message(stamp=Message(sec=5, nanosec=0), frame_id="camera")
 CAMERA = Camera(horizontal_fov_deg=90)

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from av_localization.geometry import Pose, wrap
-from av_localization.inputs import HeadAngle, Transform
-from av_localization.rig import Rig
-from av_tracker.frame_settings import FrameSettings
-from av_tracker.pose_decoder import PICTURE_LINK, SOUND_LINK, sensor_link
-from av_tracker.poses import PoseHistory
-from av_tracker.transform_tree import Motion
+from av_localization.config.rig import Rig
+from av_localization.core.geometry import Pose, wrap
+from av_localization.core.inputs import HeadAngle, Transform
+from av_tracker.tf.buffer import PoseSeries
+from av_tracker.tf.decoder import PICTURE_LINK, SOUND_LINK, sensor_link
+from av_tracker.tf.poses import PoseHistory
+from av_tracker.tf.settings import FrameSettings
 
 RIG = Rig.model_validate({"array": {"preset": "ps-eye"}, "camera": {"position": [0.1, 0, 0]}})
 OPTICAL = (-90, 0, -90)
@@ -55,7 +55,7 @@ def test_a_pose_out_of_order_is_not_a_loop_but_a_jump_back_is():
 
 
 def test_history_is_bounded():
-    motion = Motion()
+    motion = PoseSeries()
     for step in range(10_000):
         motion.add(step / 100, Pose())
     assert len(motion.times) < 510

@@ -14,15 +14,16 @@ from rosbags import rosbag1
 from rosbags.rosbag2 import StoragePlugin
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from av_localization.config.rig import Rig, save_rig
+from av_localization.core.geometry import Pose
+from av_localization.core.inputs import AudioChunk, Frame, HeadAngle, RobotSpeaking, Transform
 from av_localization.errors import InputError
-from av_localization.geometry import Pose
-from av_localization.inputs import AudioChunk, Frame, HeadAngle, RobotSpeaking, Transform
-from av_localization.rig import Rig, save_rig
 from av_tracker.methods import load_settings
-from av_tracker.recordings.bag_writer import BagWriter, write_bag
-from av_tracker.recordings.encoder import EPOCH, Encoder, Message, nanoseconds
-from av_tracker.recordings.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS
-from av_tracker.recordings.recording import due, open_recording
+from av_tracker.recordings.bag.encoder import Encoder, Message, nanoseconds
+from av_tracker.recordings.bag.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS
+from av_tracker.recordings.bag.writer import BagWriter, write_bag
+from av_tracker.recordings.opening import open_recording
+from av_tracker.recordings.protocol import EPOCH, due
 
 RIG = Rig.model_validate(
     {"array": {"preset": "ps-eye"}, "camera": {"horizontal_fov_deg": 60, "delay_s": 0.1}}

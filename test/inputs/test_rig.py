@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from av_localization.config.presets import PRESETS
+from av_localization.config.rig import Rig, load_rig, rig_text, save_rig
 from av_localization.errors import InputError
-from av_localization.presets import PRESETS
-from av_localization.rig import Rig, load_rig, rig_text, save_rig
 from av_tracker.methods import load_settings, method_names
 
 RIG = """\

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from av_localization.evidence import SightEvidence, SoundEvidence
-from av_localization.inputs import RobotSpeaking
-from av_localization.rig import Rig
-from av_tracker import scheduler as scheduling
-from av_tracker.settings import Settings
+from av_localization.config.rig import Rig
+from av_localization.core.evidence import SightEvidence, SoundEvidence
+from av_localization.core.inputs import RobotSpeaking
+from av_tracker.core import scheduler as scheduling
+from av_tracker.core.settings import Settings
 
 RIG = Rig.model_validate({"array": {"preset": "ps-eye"}})
 

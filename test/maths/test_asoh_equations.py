@@ -9,17 +9,16 @@ from hypothesis import strategies as st
 
 from av_localization.audio.asoh import DIRECTIONS, POWER, CovarianceStage, estimated_gamma, spatial_covariance
 from av_localization.audio.block import BLOCK_SAMPLES, Block
-from av_localization.evidence import SightEvidence
-from av_localization.geometry import Pose
-from av_localization.paper_settings import AsohStageSettings
-from av_localization.rig import MicrophoneArray, Rig
+from av_localization.config.rig import MicrophoneArray, Rig
+from av_localization.config.settings import AsohStageSettings
+from av_localization.core.evidence import SkinEvidence
+from av_localization.core.geometry import Pose
+from av_localization.core.lens import Lens
 from av_localization.vision import asoh as sight
-from av_localization.vision.lens import Lens
-from av_tracker.filters import asoh
-from av_tracker.filters.asoh_likelihood import audio_log_likelihood, narrowband_log_likelihood
-from av_tracker.filters.interface import View
-from av_tracker.paper_settings import AsohSettings
-from av_tracker.settings import Settings
+from av_tracker.core.filter import View
+from av_tracker.core.settings import AsohSettings, Settings
+from av_tracker.filters.asoh import filter as asoh
+from av_tracker.filters.asoh.likelihood import audio_log_likelihood, narrowband_log_likelihood
 
 SQUARE = Rig(
     array=MicrophoneArray(
@@ -138,7 +137,7 @@ def test_template_distance_is_that_between_patch_and_template():
 def test_a_face_counts_in_its_direction_and_nothing_counts_out_of_view():
     humanness = np.where(np.arange(320) == 160, 3.0, -2.0)
     view = View(
-        SightEvidence(0, Lens.from_fov(640, 480, 60), humanness=humanness), Pose.from_rpy((0, 0, np.pi / 2))
+        SkinEvidence(0, Lens.from_fov(640, 480, 60), humanness=humanness), Pose.from_rpy((0, 0, np.pi / 2))
     )
     ratios = asoh.video_log_ratios(view, Pose())
     assert np.flatnonzero(ratios == 3).tolist() == [29, 30, 31]
@@ -150,7 +149,7 @@ def from_the_left(gain=1.0, present=True, healthy=(1, 1, 1, 1)):
     sound = np.random.default_rng(0).normal(size=BLOCK_SAMPLES + 4).astype(np.float32)
     samples = gain * np.array([sound[lead : lead + BLOCK_SAMPLES] for lead in (2, 4, 2, 0)])
     block = Block(0.0, samples, np.full(BLOCK_SAMPLES, present), np.array(healthy, bool))
-    return CovarianceStage(SQUARE, Settings()).hear(block)
+    return CovarianceStage(SQUARE, Settings()).process(block)
 
 
 def test_stage_points_to_delays_written_by_hand_at_any_level():

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from av_localization.geometry import Pose
+from av_localization.core.geometry import Pose
 from av_tracker.attention.gaze import Gaze
 from av_tracker.attention.motion import TICK_S
-from av_tracker.attention.settings import AttentionSettings
-from av_tracker.estimates import Estimate, Track
+from av_tracker.core.estimates import Estimate, Track
+from av_tracker.core.settings import AttentionSettings
 
 
 def person(id_, azimuth_deg, speaking=True, seen=True, elevation_deg=0):

@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from av_localization.audio.block import Block
-from av_localization.geometry import Pose
-from av_localization.rig import MicrophoneArray
-from av_tracker.estimates import Estimate, Track
+from av_localization.config.rig import MicrophoneArray
+from av_localization.core.geometry import Pose
+from av_tracker.core.estimates import Estimate, Track
+from av_tracker.core.settings import VoiceSettings
 from av_tracker.voices.beam import solve_hermitian
 from av_tracker.voices.separator import Separator
-from av_tracker.voices.settings import VoiceSettings
 from av_tracker.voices.utterances import Utterances
 
 SIDE = 3 * 343 / 16000

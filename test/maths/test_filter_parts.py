@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from av_localization.evidence import Face
-from av_localization.geometry import Pose, angles, unit_vectors, wrap
-from av_localization.vision.lens import Lens
+from av_localization.core.evidence import Face
+from av_localization.core.geometry import Pose, angles, unit_vectors, wrap
+from av_localization.core.lens import Lens
 from av_tracker.filters.default.beliefs import Kind, Sounding
 from av_tracker.filters.default.mouth import Mouth
-from av_tracker.filters.particles import effective_size, normalise, resample
+from av_tracker.filters.particles import normalise, resample
 
 quick = settings(max_examples=40, derandomize=True, deadline=None)
 triples = st.tuples(*[st.floats(-3, 3)] * 3)
@@ -51,7 +51,6 @@ def test_each_particle_survives_as_often_as_its_weight_says(log_weights, seed):
     weights, _ = normalise(np.array([log_weights, log_weights[::-1]]))
     for own, survivors in zip(weights, resample(weights, np.random.default_rng(seed), 100), strict=True):
         assert np.abs(np.bincount(survivors, minlength=len(own)) - 100 * own).max() < 1 + 1e-6
-    assert 1 - 1e-9 <= effective_size(weights[0]) <= len(log_weights) + 1e-9
 
 
 def test_a_gap_between_words_is_bridged_and_the_end_of_a_turn_is_not():

@@ -11,8 +11,9 @@ from scipy.stats import multivariate_normal, norm
 
 from av_localization.audio.block import BLOCK_SAMPLES, Block
 from av_localization.audio.gatica_perez import DelayStage, GccPhat, RoomSearch, room_grid, theoretical_delays
-from av_localization.geometry import angles
-from av_localization.rig import Rig, SoundMap
+from av_localization.config.rig import Rig, SoundMap
+from av_localization.core.geometry import angles
+from av_localization.core.lens import Lens
 from av_localization.vision.gatica_perez import (
     ASPECT,
     SAMPLE_STEP,
@@ -20,11 +21,9 @@ from av_localization.vision.gatica_perez import (
     nearest_edges,
     normal_lines,
 )
-from av_localization.vision.lens import Lens
-from av_tracker.filters import gatica_perez
-from av_tracker.filters.gatica_perez_sound import ImportanceFunction, NearestNeighbourMap
-from av_tracker.paper_settings import GaticaPerezSettings
-from av_tracker.settings import Settings
+from av_tracker.core.settings import GaticaPerezSettings, Settings
+from av_tracker.filters.gatica_perez import filter as gatica_perez
+from av_tracker.filters.gatica_perez.importance import ImportanceFunction, NearestNeighbourMap
 from av_tracker.simulation.scene import ring
 
 IMPORTANCE = ImportanceFunction(np.array([100.0, 60, 40]), np.array([8.0, 8, 3]))
@@ -70,11 +69,11 @@ def test_stage_locates_delays_written_by_hand_and_rejects_noise(healthy):
     sound, whole = rng.normal(size=BLOCK_SAMPLES + 14), np.ones(BLOCK_SAMPLES, bool)
     # 0.15 m is seven samples. From the left, the third microphone is first and the seventh last.
     samples = np.float32([sound[7 + lead :][:BLOCK_SAMPLES] for lead in (0, 5, 7, 5, 0, -5, -7, -5)])
-    heard = stage.hear(Block(0.0, samples * np.float32(healthy)[:, None], whole, np.array(healthy)))
+    heard = stage.process(Block(0.0, samples * np.float32(healthy)[:, None], whole, np.array(healthy)))
     assert len(heard.position) == 5
     assert np.degrees(angles(heard.position)[0]) == pytest.approx([90] * 5, abs=2)
     for time, nothing in ((1.0, rng.normal(size=samples.shape)), (2.0, 0 * samples)):
-        assert len(stage.hear(Block(time, np.float32(nothing), whole, np.array(healthy))).position) == 0
+        assert len(stage.process(Block(time, np.float32(nothing), whole, np.array(healthy))).position) == 0
 
 
 def test_eq_4_with_its_floor():

@@ -3,11 +3,11 @@ import math
 import numpy as np
 import pytest
 
-from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Pose
-from av_localization.rig import Rig
-from av_localization.vision.lens import Lens
-from av_tracker.estimates import Estimate, Track
+from av_localization.config.rig import Rig
+from av_localization.core.evidence import SoundEvidence
+from av_localization.core.geometry import Pose
+from av_localization.core.lens import Lens
+from av_tracker.core.estimates import Estimate, Track
 from av_tracker.outputs.markers import RED, RING_M, draw
 from av_tracker.outputs.palette import COLOURS
 

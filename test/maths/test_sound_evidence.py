@@ -6,17 +6,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from av_localization.audio.assembler import BlockAssembler
 from av_localization.audio.bin_model import LOADING, BinModel
 from av_localization.audio.block import Block
-from av_localization.audio.intake import Intake
-from av_localization.audio.stage import OnsetStage
+from av_localization.audio.default import OnsetStage
 from av_localization.audio.steering import Steering
 from av_localization.audio.stft import Stft
+from av_localization.config.rig import MicrophoneArray, Rig
+from av_localization.config.settings import SensorSettings
+from av_localization.core.geometry import angles, normalised, unit_vectors
+from av_localization.core.inputs import AudioChunk
 from av_localization.errors import InputError
-from av_localization.geometry import angles, normalised, unit_vectors
-from av_localization.inputs import AudioChunk
-from av_localization.rig import MicrophoneArray, Rig
-from av_localization.settings import SensorSettings
 
 quick = settings(max_examples=20, derandomize=True, deadline=None)
 SAMPLE_M = 343 / 16000
@@ -37,7 +37,7 @@ def strongest(array, delays, gain=0.1):
     chunk = AudioChunk(0, np.column_stack([np.roll(noise, delay) for delay in delays]), 16000)
     options = SensorSettings(sound={"voice_detector": False})
     stage = OnsetStage(Rig(array=array), options)
-    sound = [stage.hear(block) for block in Intake(array, options).push(chunk)][-1]
+    sound = [stage.process(block) for block in BlockAssembler(array, options).push(chunk)][-1]
     return np.degrees(angles(sound.peaks[0])[0]), sound.votes
 
 

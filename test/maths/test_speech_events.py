@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from av_localization.geometry import Pose
-from av_tracker.estimates import Estimate, Track
-from av_tracker.speech import SpeechEvents
+from av_localization.core.geometry import Pose
+from av_tracker.core.estimates import Estimate, Track
+from av_tracker.core.speech_events import SpeechEvents
 
 
 def told(steps, pause_s=0.4, times=None):

@@ -9,18 +9,19 @@ from itertools import chain
 import numpy as np
 from av_msgs import msg as av_msgs
 
-from av_localization.evidence import SightEvidence, SoundEvidence
-from av_localization.inputs import Frame
-from av_localization.rig import save_rig
+from av_localization.config.rig import save_rig
+from av_localization.core.evidence import SightEvidence, SoundEvidence
+from av_localization.core.inputs import Frame
 from av_localization.ros.messages import from_stamp, message_class
-from av_tracker.estimates import Estimate
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import Settings
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs.tables import TrackTable
-from av_tracker.recordings.encoder import EPOCH, Encoder
-from av_tracker.recordings.recording import due, open_recording
+from av_tracker.recordings.bag.encoder import Encoder
+from av_tracker.recordings.opening import open_recording
+from av_tracker.recordings.protocol import EPOCH, due
 from av_tracker.ros.fields import filled
 from av_tracker.ros.messages import from_tracks
-from av_tracker.settings import Settings
 
 NODES = ("sound", "vision", "tracker")
 LEAD_S = {"sound": 0.25, "vision": 0.35, "tracker": 0.45}

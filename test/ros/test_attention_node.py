@@ -14,13 +14,13 @@ from std_msgs.msg import Bool
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory
 
-from av_localization.evidence import SightEvidence
-from av_localization.geometry import Pose
+from av_localization.core.evidence import SightEvidence
+from av_localization.core.geometry import Pose
+from av_localization.core.lens import Lens
 from av_localization.ros.messages import to_header, to_message
-from av_localization.vision.lens import Lens
-from av_tracker.estimates import Estimate, Track
+from av_tracker.core.estimates import Estimate, Track
+from av_tracker.core.speech_events import SpeechEvent
 from av_tracker.ros.messages import to_speech_event, to_tracks
-from av_tracker.speech import SpeechEvent
 
 TALKER = Track(7, np.radians(30), 0, 1, 1, 1, 1, seen=True)
 RADIO = Track(8, np.radians(-20), 0, 1, 1, 0, 0, seen=True)

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from av_msgs.msg import SoundEvidence as SoundMessage
 
-from av_localization.evidence import SoundEvidence
+from av_localization.core.evidence import SoundEvidence
 from av_localization.ros.messages import from_message
-from av_tracker.recordings.encoder import AUDIO_INFO_TOPIC, AUDIO_TOPIC, Message
+from av_tracker.recordings.bag.encoder import AUDIO_INFO_TOPIC, AUDIO_TOPIC, Message
 from ros.harness import WORKSPACE
 from ros.robot import Robot
 

@@ -3,10 +3,10 @@ from itertools import count
 
 import numpy as np
 
-from av_localization.inputs import AudioChunk
-from av_localization.rig import Rig
+from av_localization.config.rig import Rig
+from av_localization.core.inputs import AudioChunk
 from av_localization.ros.messages import message_class
-from av_tracker.recordings.encoder import Encoder
+from av_tracker.recordings.bag.encoder import Encoder
 from av_tracker.ros.fields import filled
 
 CHECK = [sys.executable, "-m", "av_tracker", "check", "--rig", "respeaker-usb-v2"]

@@ -6,11 +6,11 @@ import pytest
 from av_msgs.msg import Speaker, SpeechEvent
 from tf2_msgs.msg import TFMessage
 
-from av_localization.inputs import Frame
+from av_localization.core.inputs import Frame
+from av_tracker.core.settings import Settings
+from av_tracker.core.speech_events import SpeechEvents
 from av_tracker.methods import load_settings
 from av_tracker.pipeline import Pipeline
-from av_tracker.settings import Settings
-from av_tracker.speech import SpeechEvents
 from ros.robot import NODES, Robot, score, seconds, speech_at
 
 

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import Image
 
-from av_localization.inputs import Frame, HeadAngle, RobotSpeaking
-from av_localization.vision.lens import Lens
-from av_tracker.recordings.encoder import IMAGE_TOPIC, JOINT_TOPIC
-from av_tracker.recordings.recording import due
+from av_localization.core.inputs import Frame, HeadAngle, RobotSpeaking
+from av_localization.core.lens import Lens
+from av_tracker.recordings.bag.encoder import IMAGE_TOPIC, JOINT_TOPIC
+from av_tracker.recordings.protocol import due
 from ros.robot import NODES, Robot, seconds, speech_at
 
 

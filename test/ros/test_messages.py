@@ -1,27 +1,30 @@
 import dataclasses
 import math
 import re
+import sys
 import zlib
 from pathlib import Path
 
 import numpy as np
 import pytest
-from av_msgs import msg as av_msgs
 from rclpy.serialization import deserialize_message, serialize_message
 
-from av_localization import evidence
-from av_localization.evidence import Face, SightEvidence, SoundEvidence
-from av_localization.geometry import Pose
+from av_localization.core.evidence import (
+    Face,
+    FaceEvidence,
+    OnsetEvidence,
+    PixelEvidence,
+    SightEvidence,
+    SoundEvidence,
+)
+from av_localization.core.geometry import Pose
+from av_localization.core.lens import Lens
 from av_localization.ros.messages import from_message, from_stamp, to_message, to_stamp
-from av_localization.vision.lens import Lens
-from av_tracker.estimates import Estimate, Head, Track
+from av_tracker.core.estimates import Estimate, Head, Track
+from av_tracker.core.speech_events import SpeechEvent
 from av_tracker.ros.messages import from_tracks, to_person_frames, to_speaker, to_speech_event, to_tracks
-from av_tracker.speech import SpeechEvent
 
 DEFINITIONS = Path(__file__).parents[2] / "src" / "av_msgs" / "msg"
-EVIDENCE = [
-    kind for kind in vars(evidence).values() if isinstance(kind, type) and dataclasses.is_dataclass(kind)
-]
 
 SEEN = Track(
     np.int64(3),
@@ -69,12 +72,6 @@ def assert_same(a, b):
         np.testing.assert_allclose(np.asarray(a, float), np.asarray(b, float), rtol=0, atol=1e-6)
 
 
-@pytest.mark.parametrize("kind", EVIDENCE, ids=lambda kind: kind.__name__)
-def test_each_evidence_message_mirrors_its_dataclass(kind):
-    names = {"header" if field.name == "time" else field.name for field in dataclasses.fields(kind)}
-    assert set(getattr(av_msgs, kind.__name__).get_fields_and_field_types()) == names - {"image"}
-
-
 @pytest.mark.parametrize(
     "value",
     [
@@ -82,7 +79,8 @@ def test_each_evidence_message_mirrors_its_dataclass(kind):
         SoundEvidence(
             -0.05, spectrum=np.linspace(0, 1, 12).reshape(3, 4).T, microphones=np.array([True, False])
         ),
-        SightEvidence(
+        OnsetEvidence(0.5, peaks=np.eye(3, dtype=np.float32), voice=np.array([0.5, np.nan, 1])),
+        FaceEvidence(
             2.5,
             Lens.from_fov(640, 480, 60, (0.1, 0, 0, 0, 0)),
             (Face(np.int64(1), np.float32(10), 20, 30.5, 1),),
@@ -91,11 +89,22 @@ def test_each_evidence_message_mirrors_its_dataclass(kind):
     ],
 )
 def test_evidence_survives_the_wire(value):
-    assert_same(value, from_message(type(value), sent(to_message(value))))
+    base = SoundEvidence if isinstance(value, SoundEvidence) else SightEvidence
+    received = from_message(base, sent(to_message(value)))
+    assert type(received) is type(value)
+    assert_same(value, received)
+
+
+def test_evidence_of_a_type_that_is_not_imported_keeps_what_all_types_share():
+    message = to_message(OnsetEvidence(1.0, microphones=np.ones(4), votes=np.ones(3)))
+    message.type = "this:Unknown"
+    received = from_message(SoundEvidence, sent(message))
+    assert type(received) is SoundEvidence and received.microphones.tolist() == [1] * 4
+    assert "this" not in sys.modules
 
 
 def test_the_picture_is_never_sent():
-    sight = SightEvidence(1.0, Lens.from_fov(640, 480, 60), image=np.ones((480, 640, 3), np.uint8))
+    sight = PixelEvidence(1.0, Lens.from_fov(640, 480, 60), image=np.ones((480, 640, 3), np.uint8))
     assert len(serialize_message(to_message(sight))) < 500
 
 

@@ -5,11 +5,11 @@ import pytest
 from audio_common_msgs.msg import AudioDataStamped
 from rosgraph_msgs.msg import Clock
 
-from av_localization.inputs import AudioChunk, Frame, HeadAngle
+from av_localization.core.inputs import AudioChunk, Frame, HeadAngle
 from av_localization.ros.messages import from_stamp
 from av_tracker.cli.main import main
-from av_tracker.recordings.recording import open_recording
-from av_tracker.settings import Settings
+from av_tracker.core.settings import Settings
+from av_tracker.recordings.opening import open_recording
 
 PLAY = [sys.executable, "-m", "av_tracker", "play"]
 SHORT = {

@@ -2,9 +2,9 @@ from av_msgs.msg import Tracks
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import Marker, MarkerArray
 
-from av_localization.geometry import Pose
+from av_localization.core.geometry import Pose
 from av_localization.ros.messages import to_header
-from av_tracker.estimates import Estimate, Track
+from av_tracker.core.estimates import Estimate, Track
 from av_tracker.ros.messages import to_tracks
 
 THREE = tuple(Track(number, 0.2 * number, 0, 1, 1, 1, 1) for number in range(3))

@@ -8,8 +8,9 @@ from av_msgs.msg import Utterance
 from pystoi import stoi
 
 from av_localization.ros.messages import from_stamp
-from av_tracker.hri import voice_id
-from av_tracker.recordings.encoder import AUDIO_TOPIC, EPOCH
+from av_tracker.outputs.hri import voice_id
+from av_tracker.recordings.bag.encoder import AUDIO_TOPIC
+from av_tracker.recordings.protocol import EPOCH
 from ros.robot import NODES, Robot, seconds
 
 

@@ -6,14 +6,15 @@ import numpy as np
 import pytest
 import soxr
 
-from av_localization.inputs import AudioChunk, Frame, HeadAngle
-from av_tracker.estimates import Estimate
+from av_localization.core.inputs import AudioChunk, Frame, HeadAngle
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import Settings
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs.tables import TrackTable
 from av_tracker.pipeline import Pipeline
-from av_tracker.recordings.bag_writer import write_bag
-from av_tracker.recordings.recording import due, open_recording
-from av_tracker.settings import Settings
+from av_tracker.recordings.bag.writer import write_bag
+from av_tracker.recordings.opening import open_recording
+from av_tracker.recordings.protocol import due
 
 
 @pytest.fixture(scope="module")

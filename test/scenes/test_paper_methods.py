@@ -7,12 +7,12 @@ from bench.data import Data
 from bench.papers.__main__ import main as run_experiments
 from bench.papers.replay import figures_of, moments_of
 
+from av_localization.config.rig import load_rig
 from av_localization.errors import InputError
-from av_localization.rig import load_rig
 from av_localization.vision.asoh import SkinStage
 from av_tracker.cli.main import main
+from av_tracker.core.filter import make_filter
 from av_tracker.evaluation import evaluate
-from av_tracker.filters.interface import make_filter
 from av_tracker.methods import load_settings
 from av_tracker.simulation.scene import LOOKS, Scene
 from av_tracker.simulation.world import World
@@ -60,7 +60,7 @@ def test_asoh_reports_the_talker_and_not_the_music_while_both_are_seen(render, t
 def test_asoh_sees_a_human_in_every_face_and_in_no_furniture(face):
     person, box = {"name": "guest", "face": face, "azimuth_deg": 15}, {"name": "box", "azimuth_deg": -20}
     scene = Scene.model_validate({"duration_s": 0.5, "seed": face, "people": [person], "loudspeakers": [box]})
-    humanness = SkinStage(scene.rig, load_settings()).see(next(World(scene).pictures())).humanness
+    humanness = SkinStage(scene.rig, load_settings()).process(next(World(scene).pictures())).humanness
     assert humanness[80:110].max() > 0 > humanness[140:].max()
 
 

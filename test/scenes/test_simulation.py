@@ -9,8 +9,8 @@ import soundfile
 from scipy import signal
 
 from av_localization.audio.block import RATE
-from av_localization.geometry import Pose
-from av_localization.settings import SensorSettings
+from av_localization.config.settings import SensorSettings
+from av_localization.core.geometry import Pose
 from av_localization.vision.faces import FaceDetector, whole_picture
 from av_localization.vision.lips import LipReader
 from av_tracker.simulation.random_scenes import random_scene

@@ -1,4 +1,6 @@
-# An array of any shape. Internal: it may change in any release.
+# One field of evidence, as an array of any shape. Internal: it may change in any release.
 
+string name     # the field's name in the evidence's Python class, which gives its unit
+string dtype    # NumPy's code for the type of the values, such as <f4
 uint32[] shape  # the length of each axis
-float32[] data  # row by row, in the unit of the field that holds it
+uint8[] data    # row by row

@@ -13,8 +13,8 @@ from statistics import fmean
 from typing import Any, Generic, TypeVar
 
 from av_localization.errors import InputError
-from av_tracker.estimates import YES
-from av_tracker.recordings.table import read_table
+from av_tracker.core.estimates import YES
+from av_tracker.recordings.folder.table import read_table
 
 SETTLING_S = 1.0
 SAME_TIME_S = 0.06

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from av_localization.config.yaml_file import read_yaml, suggestion, validated
 from av_localization.errors import InputError
-from av_localization.yaml_file import read_yaml, suggestion, validated
-from av_tracker.settings import Settings
+from av_tracker.core.settings import Settings
 
 METHODS_FOLDER = Path(__file__).parent / "config" / "methods"
 

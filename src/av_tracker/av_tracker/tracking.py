@@ -9,7 +9,8 @@ from pathlib import Path
 
 from av_localization.audio.block import Block
 from av_localization.errors import InputError
-from av_tracker.estimates import Estimate
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import Settings
 from av_tracker.inspection.faults import FaultLog
 from av_tracker.inspection.recording import inspect_path
 from av_tracker.methods import load_settings
@@ -20,8 +21,8 @@ from av_tracker.outputs.report import LONGEST_S, Report
 from av_tracker.outputs.tables import SpeakerTable, SpeechTable, TrackTable, Turn
 from av_tracker.outputs.voice_files import VoiceFiles
 from av_tracker.pipeline import Pipeline, Product
-from av_tracker.recordings.recording import Recording, open_recording
-from av_tracker.settings import Settings
+from av_tracker.recordings.opening import open_recording
+from av_tracker.recordings.protocol import Recording
 
 TRACKS, SPEAKER, SPEECH, PICTURE = "tracks.csv", "speaker.csv", "speech.rttm", "tracks.png"
 VIDEO, VOICES, REPORT, BAG = "annotated.mp4", "voices", "report.html", "bag"
@@ -86,7 +87,7 @@ def track(
             outputs = [stack.enter_context(closing(output)) for output in started]
             products = pipeline.run(opened.inputs())
             if extras.video or extras.voices or extras.report:
-                products = _without_leaps(products)
+                products = _refuse_clock_jumps(products)
             for product in products:
                 for output in outputs:
                     output.take(product)
@@ -99,7 +100,7 @@ def track(
     return speech.turns
 
 
-def _without_leaps(products: Iterator[Product]) -> Iterator[Product]:
+def _refuse_clock_jumps(products: Iterator[Product]) -> Iterator[Product]:
     """A video or a voice fills each gap with silence, of which a clock that was set would ask for years."""
     latest = 0.0
     for product in products:

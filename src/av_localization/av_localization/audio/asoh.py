@@ -5,10 +5,10 @@ import numpy as np
 from av_localization.audio.block import Block
 from av_localization.audio.steering import Steering
 from av_localization.audio.stft import Stft
-from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Array, unit_vectors
-from av_localization.rig import MicrophoneArray, Rig
-from av_localization.settings import SensorSettings
+from av_localization.config.rig import MicrophoneArray, Rig
+from av_localization.config.settings import SensorSettings
+from av_localization.core.evidence import CovarianceEvidence
+from av_localization.core.geometry import Array, unit_vectors
 
 WINDOW, HOP = 512, 128
 BAND_HZ = (800, 3000)
@@ -53,14 +53,14 @@ class CovarianceStage:
         self._band = self._stft.band(*BAND_HZ)
         self._vectors = band_steering(rig.array).vectors(HORIZON)
 
-    def hear(self, block: Block) -> SoundEvidence:
+    def process(self, block: Block) -> CovarianceEvidence:
         spectra = self._stft.push(block)
         microphones = block.healthy.astype(np.float32)
         frames = np.flatnonzero(spectra.whole)[-self._frames :]
         z = spectra.values[:, frames, self._band].transpose(2, 0, 1) * microphones[:, None]
         if len(frames) < self._frames or microphones.sum() < 2 or not z.any():
-            return SoundEvidence(block.time, np.zeros((1, DIRECTIONS), np.float32), microphones)
+            return CovarianceEvidence(block.time, np.zeros((1, DIRECTIONS), np.float32), microphones)
         covariance = at_fixed_power(spatial_covariance(z), int(microphones.sum())).astype(np.complex64)
         share = estimated_gamma(covariance, self._vectors).mean(axis=0) / POWER
         parts = np.stack([covariance.real, covariance.imag], axis=-1)
-        return SoundEvidence(block.time, share[None], microphones, covariance=parts)
+        return CovarianceEvidence(block.time, share[None], microphones, covariance=parts)

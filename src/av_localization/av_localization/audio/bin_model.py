@@ -9,8 +9,8 @@ import numpy as np
 
 from av_localization.audio.block import RATE
 from av_localization.audio.steering import ALL, Steering
-from av_localization.geometry import Array, lengths
-from av_localization.rig import MicrophoneArray
+from av_localization.config.rig import MicrophoneArray
+from av_localization.core.geometry import Array, lengths
 
 WINDOW, HOP = 512, 320
 BAND = slice(6, 174)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 
 RATE = 16_000
 STEP_S = 0.1

@@ -1,15 +1,13 @@
 """Places chunks on one time line. Time follows the sample count; stamps only reveal gaps and slow drift."""
 
-from av_localization.geometry import Array
-from av_localization.inputs import AudioChunk
-
-REWIND_S = 0.5
-"""A stamp that is this much too early begins a new stream: a bag has looped."""
+from av_localization.core.geometry import Array
+from av_localization.core.inputs import AudioChunk
+from av_localization.core.time import went_back
 
 _SMALLEST_GAP_S = 0.002
 _FIRST_JITTER_S = 0.004
-_PATIENCE = 20
-_MOST_PATIENCE_S = 0.035
+_TIMEOUT_JITTERS = 20
+_LONGEST_TIMEOUT_S = 0.035
 _LONGEST_BURST_S = 2.0
 _DRIFT_IGNORED_S = 0.02
 _DRIFT_SLEW = 0.05
@@ -32,7 +30,7 @@ class SampleClock:
         self._held_count = 0
 
     def continues(self, chunk: AudioChunk) -> bool:
-        return chunk.rate == self.rate and self._lateness(chunk) > -REWIND_S
+        return chunk.rate == self.rate and not went_back(chunk.time, chunk.time - self._lateness(chunk))
 
     def push(self, chunk: AudioChunk) -> list[tuple[int, Array]]:
         """The samples whose place is now known, each with the position of its first.
@@ -65,7 +63,7 @@ class SampleClock:
         held_s = self._held_count / self.rate
         stays_late = late > self._last - duration / 2
         return (
-            stays_late and held_s >= min(_PATIENCE * self._jitter, _MOST_PATIENCE_S)
+            stays_late and held_s >= min(_TIMEOUT_JITTERS * self._jitter, _LONGEST_TIMEOUT_S)
         ) or held_s > _LONGEST_BURST_S
 
     def _lateness(self, chunk: AudioChunk) -> float:

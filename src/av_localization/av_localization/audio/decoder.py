@@ -6,10 +6,10 @@ Messages are told apart by their fields, so those of rclpy and those of a bag ta
 from typing import Any
 
 from av_localization.audio.pcm import Framer, PcmFormat
+from av_localization.config.settings import AudioSettings
+from av_localization.core.inputs import AudioChunk
+from av_localization.core.time import stamp_of
 from av_localization.errors import InputError
-from av_localization.input_settings import AudioSettings
-from av_localization.inputs import AudioChunk
-from av_localization.stamps import stamp_of
 
 STAMPED_TYPES = (
     "audio_common_msgs/msg/AudioDataStamped",

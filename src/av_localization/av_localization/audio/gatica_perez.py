@@ -5,10 +5,10 @@ import numpy as np
 from av_localization.audio.block import RATE, Block
 from av_localization.audio.steering import SOUND_SPEED
 from av_localization.audio.stft import Stft
-from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Array, angles, lengths
-from av_localization.rig import Rig
-from av_localization.settings import SensorSettings
+from av_localization.config.rig import Rig
+from av_localization.config.settings import SensorSettings
+from av_localization.core.evidence import DelayEvidence
+from av_localization.core.geometry import Array, angles, lengths
 
 LAG_STEP = 0.25
 """Samples between the lags at which the cross-correlation is evaluated."""
@@ -106,13 +106,13 @@ class DelayStage:
         self._pairs = np.argwhere(np.triu(np.outer(healthy, healthy), 1))
         self._search = RoomSearch(self._microphones, self._pairs, self._places, self._settings.delay_std)
 
-    def hear(self, block: Block) -> SoundEvidence:
+    def process(self, block: Block) -> DelayEvidence:
         spectra = self._stft.push(block)
         microphones = block.healthy.astype(np.float32)
         values = spectra.values[..., self._band]
         usable = spectra.whole & values[block.healthy].any(axis=2).all(axis=0)
         if block.healthy.sum() < 2 or not usable.any():
-            return SoundEvidence(block.time, _spectrum(np.zeros((0, 3))), microphones)
+            return DelayEvidence(block.time, _spectrum(np.zeros((0, 3))), microphones)
         if not np.array_equal(block.healthy, self._healthy):
             self._use(block.healthy.copy())
         values = values[:, usable].swapaxes(0, 1)
@@ -121,7 +121,7 @@ class DelayStage:
         )
         places, scores = self._search.locate(delays)
         heard = scores > 0
-        return SoundEvidence(
+        return DelayEvidence(
             block.time,
             _spectrum(places[heard]),
             microphones,

@@ -6,7 +6,7 @@ from statistics import median_high, median_low
 
 import numpy as np
 
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 
 WINDOW = 400
 """Samples that are looked at in each block."""
@@ -31,11 +31,11 @@ _COPIED = (
 _SILENT = "All microphones are silent. Check that the device is the array and is not muted."
 
 
-class Health:
+class MicrophoneHealth:
     def __init__(self, channels: Sequence[int]) -> None:
         self._channels = channels
-        self._suspicion = [0.0] * len(channels)
-        self._troubles: dict[int, str] = {}
+        self._fault_counts = [0.0] * len(channels)
+        self._faulty: dict[int, str] = {}
         self._silent_blocks = 0
 
     @property
@@ -43,10 +43,8 @@ class Health:
         if self._silent_blocks >= _SILENT_BLOCKS:
             return [_SILENT]
         faults = []
-        for trouble in dict.fromkeys(self._troubles.values()):
-            channels = [
-                str(self._channels[i]) for i in sorted(self._troubles) if self._troubles[i] == trouble
-            ]
+        for trouble in dict.fromkeys(self._faulty.values()):
+            channels = [str(self._channels[i]) for i in sorted(self._faulty) if self._faulty[i] == trouble]
             subject = "Each of the channels" if len(channels) > 1 else "Channel"
             faults.append(f"{subject} {', '.join(channels)} {trouble}")
         return faults
@@ -67,26 +65,26 @@ class Health:
             useless = {i: _DEAD if p == 0 else _BROKEN for i, p in enumerate(power) if i not in live}
             useless |= _copies(products, live)
             rest = {i: power[i] for i in live if i not in useless}
-            self._remember(useless | _doubts(samples, flat, rest))
+            self._remember(useless | _likely_faults(samples, flat, rest))
 
         healthy = np.full(len(power), self._silent_blocks < _SILENT_BLOCKS)
-        clipping = [i for i, trouble in self._troubles.items() if trouble == _CLIPPING]
+        clipping = [i for i, trouble in self._faulty.items() if trouble == _CLIPPING]
         # When a shout clips most microphones, they still give a better direction than none.
         spared = clipping if 2 * len(clipping) > len(power) else []
-        for i in useless.keys() | (self._troubles.keys() - spared):
+        for i in useless.keys() | (self._faulty.keys() - spared):
             healthy[i] = False
         return healthy
 
     def _remember(self, seen: dict[int, str]) -> None:
-        for i, suspicion in enumerate(self._suspicion):
+        for i, count in enumerate(self._fault_counts):
             if i in seen:
-                self._suspicion[i] = min(suspicion + 1, _CERTAIN)
-                if self._suspicion[i] >= _BELIEVED:
-                    self._troubles[i] = seen[i]
-            elif suspicion:
-                self._suspicion[i] = suspicion - _FORGIVEN
-                if not self._suspicion[i]:
-                    self._troubles.pop(i, None)
+                self._fault_counts[i] = min(count + 1, _CERTAIN)
+                if self._fault_counts[i] >= _BELIEVED:
+                    self._faulty[i] = seen[i]
+            elif count:
+                self._fault_counts[i] = count - _FORGIVEN
+                if not self._fault_counts[i]:
+                    self._faulty.pop(i, None)
 
 
 def _copies(products: list[list[float]], live: list[int]) -> dict[int, str]:
@@ -99,7 +97,7 @@ def _copies(products: list[list[float]], live: list[int]) -> dict[int, str]:
     }
 
 
-def _doubts(samples: Array, flat: list[int], power: dict[int, float]) -> dict[int, str]:
+def _likely_faults(samples: Array, flat: list[int], power: dict[int, float]) -> dict[int, str]:
     """Faults that one window can only suggest, from the count of zero slopes and the slopes' power."""
     if not power:
         return {}

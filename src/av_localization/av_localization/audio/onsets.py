@@ -6,7 +6,7 @@ import numpy as np
 
 from av_localization.audio.bin_model import HOP, powers
 from av_localization.audio.block import RATE
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 
 _MEMORY_S = 0.03
 _LEAST_RISE = 1.8
@@ -36,7 +36,7 @@ class OnsetPicker:
         self._usual = np.zeros((bins, microphones, 1), np.complex64)
 
     def pick(self, whitened: Array) -> tuple[Array, Array]:
-        """`SoundEvidence.snapshots` and `onsets`: of (bins, frames, M), each bin's steepest frames."""
+        """`OnsetEvidence.snapshots` and `onsets`: of (bins, frames, M), each bin's steepest frames."""
         power = powers(whitened) + np.float32(1e-30)
         unit = whitened * (1 / np.sqrt(power))[..., None]
         rise = self._rise(power)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from av_localization.config.rig import MAX_CHANNELS
+from av_localization.core.geometry import Array
 from av_localization.errors import InputError
-from av_localization.geometry import Array
-from av_localization.rig import MAX_CHANNELS
 
 MIN_RATE, MAX_RATE = 8_000, 384_000
 

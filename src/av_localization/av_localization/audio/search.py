@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from av_localization.audio.bin_model import BinModel, Matrices, powers
-from av_localization.geometry import Array, unit_vectors
+from av_localization.core.geometry import Array, unit_vectors
 
 PEAKS = 3
 SPECTRUM_ELEVATIONS = np.radians([-40, -20, 0, 20, 40, 60])
@@ -36,7 +36,7 @@ def distinct_directions(model: BinModel) -> Array:
     return candidates[chosen]
 
 
-class Search:
+class DirectionSearch:
     def __init__(self, model: BinModel) -> None:
         self.directions = distinct_directions(model)
         group = max(size for size in (1, 2, 3, 4, 6) if size == 1 or size * model.radius < _SHARED_BINS_M)

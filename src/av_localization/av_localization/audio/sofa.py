@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from av_localization.core.geometry import Array, normalised, unit_vectors
 from av_localization.errors import InputError
-from av_localization.geometry import Array, normalised, unit_vectors
 
 MOST_VALUES = 100_000_000
 """Directions x microphones x taps. A dense measurement of 16 microphones has a tenth of this."""

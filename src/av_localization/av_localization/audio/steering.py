@@ -3,8 +3,8 @@
 import numpy as np
 
 from av_localization.audio.sofa import read_responses
-from av_localization.geometry import Array, lengths
-from av_localization.rig import MicrophoneArray
+from av_localization.config.rig import MicrophoneArray
+from av_localization.core.geometry import Array, lengths
 
 SOUND_SPEED = 343.0
 ALL = slice(None)

@@ -7,7 +7,7 @@ import scipy.fft
 from numpy.lib.stride_tricks import as_strided
 
 from av_localization.audio.block import BLOCK_SAMPLES, RATE, STEP_S, Block
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import onnxruntime
 import scipy.fft
 
 from av_localization.audio.bin_model import BAND, HOP, WINDOW, BinModel, powers
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 from av_localization.models import VOICE, model_bytes
 
 _FRAME, _CONTEXT = 512, 64
@@ -15,7 +15,7 @@ _FRAME, _CONTEXT = 512, 64
 _SAME_SOURCE = np.radians(20)
 _MOST_BEAMS = 12
 _NEW_BLOCKS, _KEPT = 8, 0.98
-_BOREDOM = 0.5
+_REVISIT_PENALTY = 0.5
 """How much each block that a source has been listened to lowers its claim on the next."""
 _LEVEL = 0.18
 
@@ -63,7 +63,7 @@ class Beam:
         return float(speech.mean())
 
 
-class VoiceListener:
+class BeamScheduler:
     """The detector is the dearest part of the sound stage, so it mostly hears one source in a block."""
 
     def __init__(self, model: BinModel, window: Array, detector: VoiceDetector, duty: float) -> None:
@@ -103,7 +103,7 @@ class VoiceListener:
             next(itertools.compress(self._beams, row), None) or Beam(peak)
             for peak, row in zip(peaks, near, strict=True)
         ]
-        first, *others = np.argsort(-votes / [1 + _BOREDOM * beam.blocks for beam in beams]).tolist()
+        first, *others = np.argsort(-votes / [1 + _REVISIT_PENALTY * beam.blocks for beam in beams]).tolist()
         chosen = {first: beams[first]}
         chosen |= {
             k: beams[k] for k in others[:1] if beams[k].blocks < _NEW_BLOCKS and beams[k] is not beams[first]

@@ -8,11 +8,11 @@ from audio_common_msgs.msg import AudioData, AudioDataStamped, AudioInfo
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from av_localization.audio.block import RATE
+from av_localization.config.settings import SensorSettings
 from av_localization.errors import InputError
 from av_localization.ros.diagnostics import ERROR, OK, WARN, Status
 from av_localization.ros.messages import to_header
 from av_localization.ros.node import Node
-from av_localization.settings import SensorSettings
 
 try:
     import sounddevice

@@ -12,13 +12,13 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.timer import Timer
 
+from av_localization.config.rig import Rig, load_rig
 from av_localization.errors import InputError
-from av_localization.rig import Rig, load_rig
 from av_localization.ros.diagnostics import Diagnostics
 from av_localization.ros.parameters import Kind, Parameters
 
 REPORT_S = 1.0
-CHORES_S = 0.25
+JOB_PERIOD_S = 0.25
 
 
 class Node(rclpy.node.Node, Generic[Kind]):
@@ -30,9 +30,9 @@ class Node(rclpy.node.Node, Generic[Kind]):
         self.parameters = Parameters(self, kind)
         self.diagnostics = Diagnostics(self)
         self.every(REPORT_S, self.diagnostics.publish)
-        self.chores: list[Callable[[], object]] = []
+        self.periodic_jobs: list[Callable[[], object]] = []
         """Small jobs that share one timer, because each wake-up costs more than they do."""
-        self.every(CHORES_S, lambda: [chore() for chore in self.chores])
+        self.every(JOB_PERIOD_S, lambda: [job() for job in self.periodic_jobs])
 
     @property
     def settings(self) -> Kind:
@@ -50,7 +50,7 @@ class Node(rclpy.node.Node, Generic[Kind]):
         return self.get_clock().now().nanoseconds / 1e9
 
     @contextmanager
-    def resting(self, seconds: float) -> Iterator[None]:
+    def throttled(self, seconds: float) -> Iterator[None]:
         """Make the block last at least that long, so that messages gather into a batch meanwhile."""
         until = time.monotonic() + seconds
         yield

@@ -8,9 +8,9 @@ from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from av_localization.declaration import Section
+from av_localization.config.declaration import Section
+from av_localization.config.yaml_file import validated
 from av_localization.errors import InputError
-from av_localization.yaml_file import validated
 
 Kind = TypeVar("Kind", bound=Section)
 
@@ -69,6 +69,8 @@ def _leaves(section: Section, prefix: str = "") -> Iterator[tuple[str, Any, Fiel
     for name, field in type(section).model_fields.items():
         if isinstance(inner := getattr(section, name), Section):
             yield from _leaves(inner, f"{prefix}{name}.")
+        elif isinstance(inner, dict):
+            yield from ((f"{prefix}{name}.{key}", value, field) for key, value in inner.items())
         else:
             yield prefix + name, plain[name], field
 

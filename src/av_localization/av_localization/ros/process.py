@@ -17,7 +17,7 @@ from typing import Any
 from av_localization.errors import InputError
 from av_localization.ros.transport import LARGE_PACKETS, connected
 
-LAST_WORDS_S = 10
+SHUTDOWN_TIMEOUT_S = 10
 
 
 def run(maker: str, packet_bytes: int = LARGE_PACKETS) -> int:
@@ -77,7 +77,7 @@ def _host(maker: str, stop: threading.Event) -> None:
             while not stop.wait(0.5):
                 pass
             # Destroying a node can spin for ever below rclpy. The alarm ends the process even then.
-            signal.alarm(LAST_WORDS_S)
+            signal.alarm(SHUTDOWN_TIMEOUT_S)
             for executor in executors:
                 executor.wake()
         for finished in spins:

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from av_localization.audio import decoder as audio
+from av_localization.audio.assembler import BlockAssembler
 from av_localization.audio.block import Block
-from av_localization.audio.intake import Intake
+from av_localization.config.rig import Camera
+from av_localization.core.inputs import Frame
 from av_localization.errors import InputError
-from av_localization.inputs import Frame
-from av_localization.rig import Camera
 from av_localization.ros.diagnostics import ERROR, WARN, Status
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic, Wake
@@ -47,7 +47,7 @@ class AudioInput:
         if node.rig.array is None:
             raise InputError("The rig has no microphones. Describe its `array`.")
         self.decoder = audio.AudioDecoder(node.settings.audio)
-        self.intake = Intake(node.rig.array, node.settings)
+        self.assembler = BlockAssembler(node.rig.array, node.settings)
         self._info, self.topic = audio_topics(node, wake)
         self._waiting: deque[tuple[Any, float]] = deque(maxlen=AUDIO_DEPTH)
         self._error: list[str] = []
@@ -62,7 +62,7 @@ class AudioInput:
         while self._waiting:
             try:
                 if chunk := self.decoder.decode(*self._waiting[0]):
-                    blocks += self.intake.push(chunk)
+                    blocks += self.assembler.push(chunk)
                 self._error = []
             except InputError as error:
                 self._error = [f"{self.topic.name}: {error}"]
@@ -75,8 +75,8 @@ class AudioInput:
         status = self.topic.status()
         if pcm := self.decoder.format:
             status.values["format"] = f"{pcm.channels} channels, {pcm.rate} Hz, {pcm.sample_format}"
-            status.values["levels_db"] = " ".join(f"{level:.0f}" for level in self.intake.levels_db)
-        return status.with_faults(ERROR, self._error).with_faults(WARN, self.intake.faults)
+            status.values["levels_db"] = " ".join(f"{level:.0f}" for level in self.assembler.levels_db)
+        return status.with_faults(ERROR, self._error).with_faults(WARN, self.assembler.faults)
 
 
 class CameraInput:

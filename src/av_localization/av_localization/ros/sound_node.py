@@ -3,12 +3,12 @@
 from av_msgs.msg import SoundEvidence
 
 from av_localization.audio.block import STEP_S
+from av_localization.audio.interface import make_sound_stage
+from av_localization.config.settings import SensorSettings
 from av_localization.ros.diagnostics import Status
 from av_localization.ros.messages import EVIDENCE_DEPTH, to_message
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import AudioInput
-from av_localization.settings import SensorSettings
-from av_localization.stages import make_sound_stage
 
 REST_S = 0.85 * STEP_S
 """After a block, the node sleeps through the chunks that cannot complete the next."""
@@ -26,7 +26,9 @@ class SoundNode(Node[SensorSettings]):
 
     def _hear(self) -> None:
         if blocks := self._audio.take():
-            with self.resting(REST_S):
+            with self.throttled(REST_S):
                 self._stage.settings = self.settings
                 for block in blocks:
-                    self._evidence.publish(to_message(self._stage.hear(block), self._audio.decoder.frame_id))
+                    self._evidence.publish(
+                        to_message(self._stage.process(block), self._audio.decoder.frame_id)
+                    )

@@ -74,7 +74,7 @@ class Topic:
         self._heard = time.monotonic()
         self._counted = self._heard, 0
         self._match()
-        node.chores.append(self._match)
+        node.periodic_jobs.append(self._match)
 
     @property
     def name(self) -> str:
@@ -115,7 +115,7 @@ class Topic:
         return Status(silent, self._why_silent(now - self._heard), values)
 
     def close(self) -> None:
-        self._node.chores.remove(self._match)
+        self._node.periodic_jobs.remove(self._match)
         self._node.destroy_subscription(self._subscription)
         self._subscription = None
 

@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from av_msgs import msg as av_msgs
 
-from av_localization.evidence import SightEvidence, SoundEvidence
-from av_localization.inputs import Frame
+from av_localization.config.settings import SensorSettings
+from av_localization.core.evidence import SightEvidence, SoundEvidence
+from av_localization.core.inputs import Frame
 from av_localization.ros.messages import EVIDENCE_DEPTH, from_message, to_message
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import CameraInput
 from av_localization.ros.topic import Topic
-from av_localization.settings import SensorSettings
-from av_localization.stages import make_sight_stage
+from av_localization.vision.interface import make_sight_stage
 
 REST_S = 0.06
 BEHIND_S = 0.2
@@ -29,15 +29,15 @@ class VisionNode(Node[SensorSettings]):
         self._camera = CameraInput(self, self._see)
 
     def _see(self) -> None:
-        with self.resting(REST_S):
+        with self.throttled(REST_S):
             self._examine(self._camera.take())
 
     def _examine(self, frames: list[Frame]) -> None:
         self._stage.settings = self.settings
         for sound in self._sounds.take():
-            self._stage.listen(from_message(SoundEvidence, sound))
+            self._stage.cue(from_message(SoundEvidence, sound))
         for frame in frames:
-            if frames[-1].time - frame.time < BEHIND_S and (sight := self._stage.see(frame)):
+            if frames[-1].time - frame.time < BEHIND_S and (sight := self._stage.process(frame)):
                 if self._deliver:
                     self._deliver((sight, self._camera.decoder.frame_id))
                 self._evidence.publish(to_message(sight, self._camera.decoder.frame_id))

@@ -3,12 +3,12 @@
 import cv2
 import numpy as np
 
-from av_localization.evidence import SightEvidence, SoundEvidence
-from av_localization.geometry import Array
-from av_localization.inputs import Frame
-from av_localization.paper_settings import AsohStageSettings
-from av_localization.rig import Rig
-from av_localization.settings import SensorSettings
+from av_localization.config.rig import Rig
+from av_localization.config.settings import AsohStageSettings, SensorSettings
+from av_localization.core.evidence import SkinEvidence, SoundEvidence
+from av_localization.core.geometry import Array
+from av_localization.core.inputs import Frame
+from av_localization.core.time import is_due
 
 COLUMNS = 320
 """Pictures are analysed at the paper's width."""
@@ -101,14 +101,14 @@ class SkinStage:
         self._template = face_template()
         self._time = -np.inf
 
-    def listen(self, sound: SoundEvidence) -> None:
+    def cue(self, sound: SoundEvidence) -> None:
         """Every direction is looked at, whatever is heard."""
 
-    def see(self, frame: Frame) -> SightEvidence | None:
-        if 0 <= frame.time - self._time < 0.9 / self._model.rate_hz:
+    def process(self, frame: Frame) -> SkinEvidence | None:
+        if not is_due(frame.time, self._time, 0.9 / self._model.rate_hz):
             return None
         self._time = frame.time
-        return SightEvidence(frame.time, frame.lens, humanness=self.humanness(frame.image))
+        return SkinEvidence(frame.time, frame.lens, humanness=self.humanness(frame.image))
 
     def humanness(self, image: Array) -> Array:
         """For each of `COLUMNS`, the log likelihood ratio of the best face at any height and size."""

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from av_localization.config.rig import Camera
+from av_localization.core.geometry import Array
+from av_localization.core.inputs import Frame
+from av_localization.core.lens import Lens
+from av_localization.core.time import stamp_of
 from av_localization.errors import InputError
-from av_localization.geometry import Array
-from av_localization.inputs import Frame
-from av_localization.rig import Camera
-from av_localization.stamps import stamp_of
-from av_localization.vision.lens import Lens
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"

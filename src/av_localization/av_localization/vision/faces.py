@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from av_localization.evidence import Face, Window
-from av_localization.geometry import Array
+from av_localization.config.settings import SensorSettings
+from av_localization.core.evidence import Face, Window
+from av_localization.core.geometry import Array
 from av_localization.models import FACES
-from av_localization.settings import SensorSettings
 from av_localization.vision.network import SIDE, Network, cut_out
 
 _STRIDE = 4

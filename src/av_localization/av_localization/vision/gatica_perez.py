@@ -3,11 +3,12 @@
 import cv2
 import numpy as np
 
-from av_localization.evidence import SightEvidence, SoundEvidence
-from av_localization.geometry import Array
-from av_localization.inputs import Frame
-from av_localization.rig import Rig
-from av_localization.settings import SensorSettings
+from av_localization.config.rig import Rig
+from av_localization.config.settings import SensorSettings
+from av_localization.core.evidence import PixelEvidence, SoundEvidence
+from av_localization.core.geometry import Array
+from av_localization.core.inputs import Frame
+from av_localization.core.time import is_due
 
 ASPECT = 0.68
 """A head's width over its height from crown to chin."""
@@ -59,11 +60,11 @@ class PixelStage:
     def __init__(self, rig: Rig, settings: SensorSettings) -> None:
         self._time = -np.inf
 
-    def listen(self, sound: SoundEvidence) -> None:
+    def cue(self, sound: SoundEvidence) -> None:
         """Sound guides the filter's samples, not this stage."""
 
-    def see(self, frame: Frame) -> SightEvidence | None:
-        if 0 <= frame.time - self._time < SHORTEST_INTERVAL_S:
+    def process(self, frame: Frame) -> PixelEvidence | None:
+        if not is_due(frame.time, self._time, SHORTEST_INTERVAL_S):
             return None
         self._time = frame.time
-        return SightEvidence(frame.time, frame.lens, image=frame.image)
+        return PixelEvidence(frame.time, frame.lens, image=frame.image)

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 from av_localization.models import Model, model_bytes
 
 # The crops are too small to gain from threads, which spin while idle.

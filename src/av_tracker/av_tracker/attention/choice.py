@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from av_localization.audio.block import STEP_S
-from av_localization.geometry import Array, lengths, wrap
-from av_tracker.attention.settings import AttentionSettings
-from av_tracker.estimates import YES, Estimate, Track
+from av_localization.core.geometry import Array, lengths, wrap
+from av_localization.core.time import went_back
+from av_tracker.core.estimates import YES, Estimate, Track
+from av_tracker.core.settings import AttentionSettings
 
 _BREATH_S = 0.25
 """A shorter silence does not end a turn."""
@@ -50,7 +51,7 @@ class _Loudspeaker:
         return bool(near and abs(wrap(track.azimuth - self.azimuth)) < _SAME_DIRECTION)
 
 
-class Chooser:
+class TargetSelector:
     def __init__(self) -> None:
         self._histories: dict[int, _History] = {}
         self._loudspeakers: deque[_Loudspeaker] = deque(maxlen=100)
@@ -60,7 +61,7 @@ class Chooser:
 
     def choose(self, estimate: Estimate, settings: AttentionSettings) -> Track | None:
         """Call with every estimate. None leaves the head where it is."""
-        if not 0 <= estimate.time - self._time <= settings.stale_s:
+        if went_back(estimate.time, self._time) or estimate.time - self._time > settings.stale_s:
             # The tracker may have started anew, and given the same ids to others.
             self._histories, self._faced = {}, []
         step_s, self._time = min(abs(estimate.time - self._time), STEP_S), estimate.time

@@ -4,11 +4,11 @@ from collections import deque
 
 import numpy as np
 
-from av_localization.geometry import Array, Pose, angles
-from av_tracker.attention.choice import Chooser
-from av_tracker.attention.motion import TICK_S, Joint, Motion
-from av_tracker.attention.settings import AttentionSettings
-from av_tracker.estimates import Estimate, Track
+from av_localization.core.geometry import Array, Pose, angles
+from av_tracker.attention.choice import TargetSelector
+from av_tracker.attention.motion import TICK_S, Joint, MotionProfile
+from av_tracker.core.estimates import Estimate, Track
+from av_tracker.core.settings import AttentionSettings
 
 _SETTLING_S = 0.5
 """How long a stopped head is still commanded, so that it has caught up before its angle is trusted."""
@@ -23,11 +23,11 @@ class Gaze:
         self.settings = settings
         self._joints = [Joint(joint) for joint in settings.joints]
         self._signs = np.array([-1 if joint.reversed else 1 for joint in settings.joints])
-        self._chooser = Chooser()
+        self._chooser = TargetSelector()
         self._measured: deque[tuple[float, Array]] = deque(maxlen=1000)
         self._tracks_time = -np.inf
         self._goals: list[float] = []
-        self._motions: list[Motion] = []
+        self._motions: list[MotionProfile] = []
         self._idle_s = 0.0
 
     def feel(self, time: float, measured: Array) -> None:
@@ -69,7 +69,9 @@ class Gaze:
         )
         if going and not self._motions:
             here = zip(self._joints, self._measured[-1][1], strict=True)
-            self._motions = [Motion(float(np.clip(angle, joint.low, joint.high))) for joint, angle in here]
+            self._motions = [
+                MotionProfile(float(np.clip(angle, joint.low, joint.high))) for joint, angle in here
+            ]
         self._idle_s = 0.0 if going or any(motion.step for motion in self._motions) else self._idle_s + TICK_S
         if not self._motions or self._idle_s > _SETTLING_S:
             self._motions = []
@@ -84,7 +86,7 @@ class Gaze:
             way.append(self._advance(way[-1], []))
         return np.array([[motion.angle for motion in motions] for motions in way])
 
-    def _advance(self, motions: list[Motion], goals: list[float]) -> list[Motion]:
+    def _advance(self, motions: list[MotionProfile], goals: list[float]) -> list[MotionProfile]:
         return [
             joint.advance(motions[k], goals[k] if goals else None) for k, joint in enumerate(self._joints)
         ]

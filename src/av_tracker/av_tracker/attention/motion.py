@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from av_localization.geometry import wrap
-from av_tracker.attention.settings import JointSettings
+from av_localization.core.geometry import wrap
+from av_tracker.core.settings import JointSettings
 
 TICK_S = 0.02
 _RELUCTANCE = math.radians(25)
@@ -14,7 +14,7 @@ _RELUCTANCE = math.radians(25)
 
 
 @dataclass(frozen=True)
-class Motion:
+class MotionProfile:
     angle: float
     step: float = 0.0
     """The change of the angle in the last tick."""
@@ -32,7 +32,7 @@ class Joint:
         travel = abs(goals - last_goal)
         return float(goals[np.argmin(abs(wrap(goals - angle)) + _RELUCTANCE * travel / (travel + np.pi / 2))])
 
-    def advance(self, motion: Motion, goal: float | None) -> Motion:
+    def advance(self, motion: MotionProfile, goal: float | None) -> MotionProfile:
         """The next command. Without a goal, the joint brakes."""
         wanted = 0.0
         if goal is not None:
@@ -40,7 +40,7 @@ class Joint:
             wanted = math.copysign(min(self._longest_step, self._step_that_stops_in(abs(ahead))), ahead)
         step = min(max(wanted, motion.step - self._change), motion.step + self._change)
         # Every goal is within the limits and is never passed at speed, so this only undoes rounding.
-        return Motion(min(max(motion.angle + step, self.low), self.high), step)
+        return MotionProfile(min(max(motion.angle + step, self.low), self.high), step)
 
     def _step_that_stops_in(self, distance: float) -> float:
         # The n braking steps s, s - c, s - 2c, ... cover n s - c n (n - 1) / 2.

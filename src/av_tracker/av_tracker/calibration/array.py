@@ -11,10 +11,10 @@ from scipy.spatial.transform import Rotation
 
 from av_localization.audio.bin_model import BinModel
 from av_localization.audio.block import STEP_S
+from av_localization.config.rig import MicrophoneArray, Rig
+from av_localization.core.evidence import OnsetEvidence
+from av_localization.core.geometry import Array, Pose, angles, lengths, normalised, wrap
 from av_localization.errors import InputError
-from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Array, Pose, angles, lengths, normalised, wrap
-from av_localization.rig import MicrophoneArray, Rig
 from av_tracker.calibration.matching import FLIPS, Matches, find_matches
 from av_tracker.calibration.observations import LEAST_SPEECH_S, Observations
 from av_tracker.calibration.timing import delay_from_head
@@ -109,7 +109,7 @@ def _voice_directions(array: MicrophoneArray, matches: Matches) -> Array:
     return np.array([_likeliest(models[s.microphones.tobytes()], s, peak) for s, peak in pairs])
 
 
-def _likeliest(model: BinModel, sound: SoundEvidence, direction: Array) -> Array:
+def _likeliest(model: BinModel, sound: OnsetEvidence, direction: Array) -> Array:
     for reach_deg in (10, 2.5):
         across = normalised(np.cross((0, 0, 1), direction))
         near = normalised(direction + reach_deg * _AROUND @ np.array([across, np.cross(direction, across)]))

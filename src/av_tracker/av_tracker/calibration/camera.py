@@ -6,12 +6,11 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from av_localization.audio.block import STEP_S
+from av_localization.config.rig import NOMINAL_FOV_DEG, Camera, Rig, SoundMap
+from av_localization.core.evidence import face_places
+from av_localization.core.geometry import Array, Pose, angle_between, angles, normalised, wrap
+from av_localization.core.lens import Lens
 from av_localization.errors import InputError
-from av_localization.evidence import face_places
-from av_localization.geometry import Array, Pose, angle_between, angles, normalised, wrap
-from av_localization.rig import NOMINAL_FOV_DEG, Camera, Rig, SoundMap
-from av_localization.vision.lens import Lens
-from av_tracker.calibration.cues import voice_strengths
 from av_tracker.calibration.observations import LEAST_SPEECH_S, FacePath, Observations
 
 HEAD_HEIGHT = 1.45
@@ -84,7 +83,7 @@ def _examples(seen: Observations) -> Examples:
     """Frames of voice, not of footsteps or music. Of several faces, the one that travels farthest talks."""
     times, positions = [np.zeros(0)], [np.zeros((0, 3))]
     for sound, located in zip(seen.sounds, seen.located, strict=True):
-        if len(located.position) and (voice_strengths(sound) > 0.5).any():
+        if len(located.position) and (sound.voiced > 0.5).any():
             clear = located.position_score >= np.median(located.position_score)
             times.append(located.time + located.position_offset[clear].astype(float))
             positions.append(located.position[clear])

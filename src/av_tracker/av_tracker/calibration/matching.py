@@ -10,10 +10,9 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from av_localization.audio.bin_model import BinModel
+from av_localization.core.evidence import OnsetEvidence, face_places
+from av_localization.core.geometry import Array, normalised
 from av_localization.errors import InputError
-from av_localization.evidence import SoundEvidence, face_places
-from av_localization.geometry import Array, normalised
-from av_tracker.calibration.cues import voice_strengths
 from av_tracker.calibration.observations import FacePath, Observations
 
 FLIPS = np.array([np.diag(signs) for signs in ((1, 1, 1), (1, -1, -1), (1, -1, 1), (1, 1, -1))], float)
@@ -30,7 +29,7 @@ _WALKED = np.radians(15)
 class Matches:
     """Blocks of sound, each with the peak that is a face's voice, and a rough turn that makes them agree."""
 
-    sounds: list[SoundEvidence]
+    sounds: list[OnsetEvidence]
     peaks: Array
     owners: Array
     paths: list[tuple[FacePath, Array]]
@@ -64,7 +63,7 @@ def find_matches(seen: Observations, model: BinModel, delay: float) -> Matches:
         for block, face, lips in zip(
             blocks, path.at(times[blocks], directions), path.talking(times[blocks]), strict=True
         ):
-            voices = zip(seen.sounds[block].peaks, voice_strengths(seen.sounds[block]), strict=True)
+            voices = zip(seen.sounds[block].peaks, seen.sounds[block].voiced, strict=True)
             rows += [(block, owner, lips, voice, *face, *peak) for peak, voice in voices if voice > 0.3]
     if not rows:
         raise InputError("No voice was heard while a face was seen. Record someone talking in view.")

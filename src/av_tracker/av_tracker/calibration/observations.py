@@ -7,19 +7,19 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.stats import rankdata
 
+from av_localization.audio.assembler import BlockAssembler
+from av_localization.audio.default import OnsetStage
 from av_localization.audio.gatica_perez import DelayStage
-from av_localization.audio.intake import Intake
-from av_localization.audio.stage import OnsetStage
+from av_localization.config.rig import Rig
+from av_localization.core.evidence import DelayEvidence, FaceEvidence, OnsetEvidence
+from av_localization.core.geometry import Array, Pose
+from av_localization.core.inputs import AudioChunk, Frame, HeadAngle, Transform
+from av_localization.core.lens import Lens
 from av_localization.errors import InputError
-from av_localization.evidence import SightEvidence, SoundEvidence
-from av_localization.geometry import Array, Pose
-from av_localization.inputs import AudioChunk, Frame, HeadAngle, Transform
-from av_localization.rig import Rig
-from av_localization.vision.lens import Lens
-from av_localization.vision.stage import FaceStage
-from av_tracker.poses import PoseHistory
-from av_tracker.recordings.recording import Recording
-from av_tracker.settings import Settings
+from av_localization.vision.default import FaceStage
+from av_tracker.core.settings import Settings
+from av_tracker.recordings.protocol import Recording
+from av_tracker.tf.poses import PoseHistory
 
 LONGEST_S = 120.0
 """No more of a recording is read. More would add time but no accuracy."""
@@ -60,11 +60,11 @@ class FacePath:
 @dataclass(eq=False)
 class Observations:
     rig: Rig
-    sounds: list[SoundEvidence] = field(default_factory=list)
+    sounds: list[OnsetEvidence] = field(default_factory=list)
     """From the default sound stage."""
-    located: list[SoundEvidence] = field(default_factory=list)
+    located: list[DelayEvidence] = field(default_factory=list)
     """The same blocks from Gatica-Perez's, if the rig gives no camera pose."""
-    sights: list[SightEvidence] = field(default_factory=list)
+    sights: list[FaceEvidence] = field(default_factory=list)
     poses: dict[float, tuple[Pose, Pose | None]] = field(default_factory=dict)
     """The array and the camera in the tracking frame, at the time of each of `sights`."""
 
@@ -102,7 +102,7 @@ def observe(recording: Recording, settings: Settings) -> Observations:
             "sight": settings.sight.model_copy(update={"rate_hz": 15.0, "search_hz": 10.0, "lips": True}),
         }
     )
-    intake, poses = Intake(rig.array, settings), PoseHistory(rig, settings.frames)
+    assembler, poses = BlockAssembler(rig.array, settings), PoseHistory(rig, settings.frames)
     hearing, sight = OnsetStage(rig, thorough), FaceStage(Rig(), thorough)
     locating = DelayStage(rig, settings) if rig.sound_map or not rig.camera.pose else None
     seen = Observations(rig)
@@ -115,12 +115,12 @@ def observe(recording: Recording, settings: Settings) -> Observations:
         if item.time > LONGEST_S:
             break
         if isinstance(item, AudioChunk):
-            for block in intake.push(item):
-                seen.sounds.append(hearing.hear(block))
-                seen.located += [locating.hear(block)] if locating else []
+            for block in assembler.push(item):
+                seen.sounds.append(hearing.process(block))
+                seen.located += [locating.process(block)] if locating else []
         elif isinstance(item, HeadAngle | Transform):
             poses.add(item)
-        elif isinstance(item, Frame) and (evidence := sight.see(item)):
+        elif isinstance(item, Frame) and (evidence := sight.process(item)):
             if not seen.sights or evidence.time > seen.sights[-1].time:
                 seen.sights.append(evidence)
             note_poses(item.time - _POSE_LAG_S)

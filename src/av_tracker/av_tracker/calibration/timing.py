@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation, Slerp
 
-from av_localization.geometry import Array, lengths
+from av_localization.core.geometry import Array, lengths
 from av_tracker.calibration.matching import face_directions
 from av_tracker.calibration.observations import Observations
 

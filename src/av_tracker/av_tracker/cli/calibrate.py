@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from av_localization.config.rig import MicrophoneArray, Rig, save_rig
+from av_localization.core.geometry import wrap
 from av_localization.errors import InputError
-from av_localization.geometry import wrap
-from av_localization.rig import MicrophoneArray, Rig, save_rig
 from av_tracker.calibration.array import learn_array
 from av_tracker.calibration.camera import learn_camera
 from av_tracker.calibration.observations import observe
 from av_tracker.calibration.skin import learn_skin
 from av_tracker.cli.options import add_input_options, settings_from
-from av_tracker.recordings.recording import open_recording
+from av_tracker.recordings.opening import open_recording
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

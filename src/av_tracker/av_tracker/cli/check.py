@@ -6,9 +6,9 @@ from pathlib import Path
 
 from av_localization.errors import InputError
 from av_tracker.cli.options import add_input_options, settings_from
+from av_tracker.core.settings import Settings
 from av_tracker.inspection.recording import inspect_path
 from av_tracker.inspection.summary import Inspection
-from av_tracker.settings import Settings
 
 LISTEN_S = 2, 600
 

@@ -47,3 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         return 130
+
+
+def play() -> int:
+    """The `play` executable of the ROS package."""
+    return main(["play", *sys.argv[1:]])

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from av_localization.errors import InputError
+from av_tracker.core.settings import Settings
 from av_tracker.methods import load_settings, method_names
-from av_tracker.settings import Settings
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from av_localization.errors import InputError
 from av_tracker.cli.options import add_input_options, settings_from
-from av_tracker.recordings.encoder import Encoder
-from av_tracker.recordings.recording import open_recording
+from av_tracker.recordings.bag.encoder import Encoder
+from av_tracker.recordings.opening import open_recording
 
 RATES = 0.01, 100
 

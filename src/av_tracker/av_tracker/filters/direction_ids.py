@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from av_localization.geometry import wrap
+from av_localization.core.geometry import wrap
 
 REMEMBER_S = 15.0
 """How long a direction keeps its id after the target has gone."""

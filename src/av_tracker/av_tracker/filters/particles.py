@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 
 
 def normalise(log_weights: Array) -> tuple[Array, Array]:
@@ -12,11 +12,6 @@ def normalise(log_weights: Array) -> tuple[Array, Array]:
     weights = np.exp(log_weights - top)
     total = weights.sum(axis=-1, keepdims=True)
     return weights / total, (top + np.log(total))[..., 0]
-
-
-def effective_size(weights: Array) -> Array:
-    """How many even particles the normalised weights are worth."""
-    return 1 / np.einsum("...i,...i->...", weights, weights)
 
 
 def resample(weights: Array, rng: np.random.Generator, count: int | None = None) -> Array:

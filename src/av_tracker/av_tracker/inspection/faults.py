@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable
 
 from av_localization.audio.block import STEP_S
-from av_localization.inputs import Frame
-from av_localization.rig import Rig
-from av_tracker.estimates import Estimate
+from av_localization.config.rig import Rig
+from av_localization.core.inputs import Frame
+from av_tracker.core.estimates import Estimate
 from av_tracker.pipeline import Pipeline, Product
 
 NO_CAMERA_POSE = (
@@ -53,8 +53,8 @@ class FaultLog:
         self._seeing = self._seeing or isinstance(product, Frame)
         if isinstance(product, Estimate) and product.time >= self._next:
             self._next = product.time + 5 * STEP_S
-            intake, scheduler = self._pipeline.intake, self._pipeline.scheduler
-            faults = (intake.faults if intake else []) + scheduler.faults
+            assembler, scheduler = self._pipeline.assembler, self._pipeline.scheduler
+            faults = (assembler.faults if assembler else []) + scheduler.faults
             if self._needs_pose and self._seeing and product.camera_pose is None:
                 faults.append(NO_CAMERA_POSE)
             for fault in self._faults.note(faults, product.time):

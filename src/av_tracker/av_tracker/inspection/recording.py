@@ -4,11 +4,12 @@ import logging
 from logging.handlers import BufferingHandler
 from pathlib import Path
 
-from av_localization.audio.intake import Intake
-from av_localization.inputs import AudioChunk, Frame
+from av_localization.audio.assembler import BlockAssembler
+from av_localization.core.inputs import AudioChunk, Frame
+from av_tracker.core.settings import Settings
 from av_tracker.inspection.summary import Inspection
-from av_tracker.recordings.recording import Recording, open_recording
-from av_tracker.settings import Settings
+from av_tracker.recordings.opening import open_recording
+from av_tracker.recordings.protocol import Recording
 
 
 def inspect_path(path: Path, settings: Settings, rig_path: Path | None = None) -> Inspection:
@@ -33,16 +34,16 @@ def inspect_path(path: Path, settings: Settings, rig_path: Path | None = None) -
 
 def _inspect(recording: Recording, settings: Settings) -> Inspection:
     inspection = Inspection(recording.rig, settings)
-    intake = recording.rig.array and Intake(recording.rig.array, settings)
+    assembler = recording.rig.array and BlockAssembler(recording.rig.array, settings)
     inspection.formats = dict(recording.sources)
     for item in recording.inputs():
         inspection.take(item)
-        if isinstance(item, AudioChunk) and intake:
+        if isinstance(item, AudioChunk) and assembler:
             form = f"{item.samples.shape[1]} channels, {item.rate} Hz"
             inspection.formats["Sound"] = f"{recording.sources['Sound']}, {form}"
-            for block in intake.push(item):
+            for block in assembler.push(item):
                 inspection.take(block)
-                inspection.faults.note(intake.faults + inspection.poses.faults(block.time), block.time)
+                inspection.faults.note(assembler.faults + inspection.poses.faults(block.time), block.time)
         elif isinstance(item, Frame) and "Sound" not in recording.sources:
             inspection.faults.note(inspection.poses.faults(item.time), item.time)
     return inspection

@@ -5,15 +5,15 @@ from itertools import takewhile
 
 import numpy as np
 
+from av_localization.config.rig import Rig
 from av_localization.errors import InputError
-from av_localization.rig import Rig
-from av_tracker.calibration.agreement import DISAGREEMENT
 from av_tracker.calibration.array import learn_array
 from av_tracker.calibration.observations import LONGEST_S, observe
-from av_tracker.estimates import Estimate
+from av_tracker.core.agreement import DISAGREEMENT
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import Settings
 from av_tracker.pipeline import Pipeline
-from av_tracker.recordings.recording import Recording
-from av_tracker.settings import Settings
+from av_tracker.recordings.protocol import Recording
 
 TURNED = math.radians(8)
 LATE_S = 0.08

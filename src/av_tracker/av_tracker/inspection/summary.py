@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from av_localization.audio.assembler import decibels
 from av_localization.audio.block import RATE, Block
-from av_localization.audio.intake import decibels
-from av_localization.inputs import Frame, HeadAngle, Input, Transform
-from av_localization.rig import Rig
+from av_localization.config.rig import Rig
+from av_localization.core.inputs import Frame, HeadAngle, Input, Transform
 from av_localization.vision.decoder import NO_FIELD_OF_VIEW
+from av_tracker.core.settings import Settings
 from av_tracker.inspection.faults import NO_CAMERA_POSE, Faults
-from av_tracker.poses import PoseHistory
-from av_tracker.settings import Settings
+from av_tracker.tf.poses import PoseHistory
 
 FAINT_DB = -65.0
 SLOW_CAMERA_HZ = 5.0

@@ -5,12 +5,11 @@ import math
 import cv2
 import numpy as np
 
-from av_localization.geometry import Array, angles
-from av_localization.inputs import Frame
-from av_tracker.estimates import YES, Estimate, Track
+from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array, angles
+from av_localization.core.inputs import Frame
+from av_tracker.core.estimates import YES, Estimate, Track
 from av_tracker.outputs.palette import COLOURS, Colour, kind, label
 
-GUESSED_DISTANCE_M = 2.0
 RING_RADIUS_M = 0.17
 HEAD_AGE_S = 0.15
 WHITE, GREY, DARK = (255, 255, 255), (130, 130, 130), (24, 24, 24)
@@ -26,7 +25,7 @@ def annotate(frame: Frame, estimate: Estimate) -> Array:
         edges = np.array([[width - 1, frame.lens.cy], [0, frame.lens.cy]])
         view = angles(camera.rotate(frame.lens.rays(edges)))[0]
         for track in _existing(estimate):
-            distance = GUESSED_DISTANCE_M if math.isnan(track.distance) else track.distance
+            distance = ASSUMED_DISTANCE_M if math.isnan(track.distance) else track.distance
             point = camera.inverse().apply(estimate.array_pose.translation + distance * track.direction)
             pixels = frame.lens.pixels(point[None])
             if frame.lens.contains(pixels)[0]:

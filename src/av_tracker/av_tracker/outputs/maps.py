@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from av_localization.audio.block import STEP_S
-from av_tracker.estimates import YES, Estimate
+from av_tracker.core.estimates import YES, Estimate
 from av_tracker.outputs.palette import COLOURS
 from av_tracker.pipeline import Product
 

@@ -8,15 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Array, Pose, unit_vectors
-from av_localization.rig import Rig
-from av_localization.vision.lens import Lens
-from av_tracker.estimates import YES, Estimate, Track
+from av_localization.config.rig import Rig
+from av_localization.core.evidence import SoundEvidence
+from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array, Pose, unit_vectors
+from av_localization.core.lens import Lens
+from av_tracker.core.estimates import YES, Estimate, Track
 from av_tracker.outputs.palette import COLOURS, Colour, kind, label
 
-RAY_M = 1.5
-"""The length of a track's ray while its distance is unknown."""
 RING_M = 0.3
 VIEW_M = 0.8
 LIFETIME_S = 1
@@ -68,7 +66,7 @@ def draw(estimate: Estimate, rig: Rig, sound: SoundEvidence | None, lens: Lens |
 
 def _track(track: Track, origin: Array) -> Iterator[Marker]:
     colour, located = COLOURS[kind(track)], math.isfinite(track.distance)
-    length = track.distance if located else RAY_M
+    length = track.distance if located else ASSUMED_DISTANCE_M
     end = origin + length * track.direction
     width = 0.03 if track.p_sounding >= YES else 0.01
     yield Marker("rays", track.id, Shape.LINE_LIST, (width, 0, 0), colour, points=np.array([origin, end]))

@@ -1,6 +1,6 @@
 """What a track is called and which colour it has, in every picture."""
 
-from av_tracker.estimates import YES, Track
+from av_tracker.core.estimates import YES, Track
 
 Colour = tuple[int, int, int]
 

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from av_tracker.estimates import Estimate
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.speech_events import SpeechEvent, SpeechEvents
 from av_tracker.pipeline import Product
-from av_tracker.speech import SpeechEvent, SpeechEvents
 
 TRACK_COLUMNS = (
     "time_s,track_id,azimuth_deg,elevation_deg,p_exists,p_sounding,p_human,p_speech,"

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from av_localization.audio.block import STEP_S
-from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Array, Pose
-from av_localization.inputs import Frame
-from av_localization.rig import Rig
-from av_localization.vision.lens import Lens
-from av_tracker.estimates import Estimate, Track
+from av_localization.config.rig import Rig
+from av_localization.core.evidence import SoundEvidence
+from av_localization.core.geometry import Array, Pose
+from av_localization.core.inputs import Frame
+from av_localization.core.lens import Lens
+from av_tracker.core.estimates import Estimate, Track
 from av_tracker.outputs.markers import draw, marker_array
 from av_tracker.pipeline import Product
-from av_tracker.recordings.bag_writer import BagWriter
-from av_tracker.recordings.encoder import Message, nanoseconds
+from av_tracker.recordings.bag.encoder import Message, nanoseconds
+from av_tracker.recordings.bag.writer import BagWriter
 
 _DEFINITIONS = Path(__file__).parent / "msg"
 """Links to the files of `av_msgs`, so that they are packaged with this code."""

@@ -13,12 +13,12 @@ import cv2
 import numpy as np
 
 from av_localization.audio.block import RATE, STEP_S, Block
-from av_localization.geometry import Array
-from av_localization.inputs import Frame
-from av_tracker.estimates import Estimate
+from av_localization.core.geometry import Array
+from av_localization.core.inputs import Frame
+from av_tracker.core.estimates import Estimate
 from av_tracker.outputs.annotate import annotate, plan_view
 from av_tracker.pipeline import Product
-from av_tracker.transform_tree import Motion
+from av_tracker.tf.buffer import PoseSeries
 
 DELAY_S = 0.4
 """A picture waits this long for the estimates that tell of it."""
@@ -99,7 +99,7 @@ class AnnotatedVideo:
     def _at(self, time: float) -> Estimate:
         """The nearest estimate, with the heads and the camera's pose of this very moment."""
         near = [estimate for estimate in self._estimates if abs(estimate.time - time) <= DELAY_S]
-        camera = Motion()
+        camera = PoseSeries()
         for estimate in near:
             if estimate.camera_pose:
                 camera.add(estimate.time, estimate.camera_pose)

@@ -4,11 +4,11 @@ import struct
 from pathlib import Path
 
 from av_localization.audio.block import RATE, STEP_S, Block
-from av_localization.rig import MicrophoneArray
-from av_tracker.estimates import Estimate
+from av_localization.config.rig import MicrophoneArray
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import VoiceSettings
 from av_tracker.pipeline import Product
 from av_tracker.voices.separator import PCM, Separator, VoiceChunk
-from av_tracker.voices.settings import VoiceSettings
 
 _HEADER = struct.Struct("<4sI8sIHHIIHH4sI")
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from av_localization.evidence import SightEvidence
+from av_localization.core.evidence import SightEvidence
 from av_localization.ros.node import Node
 from av_localization.ros.sound_node import SoundNode
 from av_localization.ros.vision_node import VisionNode

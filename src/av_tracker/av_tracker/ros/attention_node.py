@@ -13,8 +13,8 @@ from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
 from av_tracker.attention.gaze import Gaze
 from av_tracker.attention.motion import TICK_S
+from av_tracker.core.settings import Settings
 from av_tracker.ros.messages import from_tracks, place
-from av_tracker.settings import Settings
 
 _CONTROLLERS = {
     "position": (Float64MultiArray, "head_controller/commands"),

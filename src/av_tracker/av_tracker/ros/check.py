@@ -7,15 +7,15 @@ from pathlib import Path
 import rclpy
 from rclpy.parameter import Parameter
 
-from av_localization.rig import Camera
+from av_localization.config.rig import Camera
 from av_localization.ros.diagnostics import OK
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import AudioInput, CameraInput
 from av_localization.ros.transport import connected
+from av_tracker.core.settings import Settings
 from av_tracker.inspection.summary import Inspection
-from av_tracker.pose_decoder import PICTURE_LINK, SOUND_LINK, sensor_link
 from av_tracker.ros.pose_input import PoseInput
-from av_tracker.settings import Settings
+from av_tracker.tf.decoder import PICTURE_LINK, SOUND_LINK, sensor_link
 
 _READ_S = 0.05
 
@@ -42,7 +42,7 @@ class _Check(Node[Settings]):
         for item in (*self._poses.take(), *blocks, *self._camera.take()):
             self.inspection.take(item)
         if self._audio:
-            self.inspection.faults.note(self._audio.intake.faults)
+            self.inspection.faults.note(self._audio.assembler.faults)
 
     def conclude(self) -> Inspection:
         inspection, audio, camera = self.inspection, self._audio, self._camera

@@ -17,18 +17,18 @@ import rclpy
 from ament_index_python import get_package_prefix, get_package_share_path
 from av_msgs.msg import Tracks
 
-from av_localization.audio.intake import Intake
+from av_localization.audio.assembler import BlockAssembler
+from av_localization.core.inputs import AudioChunk, Frame
 from av_localization.errors import InputError
-from av_localization.inputs import AudioChunk, Frame
 from av_localization.ros.transport import connected
-from av_tracker.estimates import Estimate
+from av_tracker.core.estimates import Estimate
 from av_tracker.methods import load_settings
 from av_tracker.outputs.folder import staged
 from av_tracker.outputs.maps import DirectionMaps
 from av_tracker.outputs.tables import TrackTable
 from av_tracker.outputs.video import AnnotatedVideo
-from av_tracker.recordings.encoder import EPOCH
-from av_tracker.recordings.recording import open_recording
+from av_tracker.recordings.opening import open_recording
+from av_tracker.recordings.protocol import EPOCH
 from av_tracker.ros.messages import from_tracks
 from av_tracker.ros.print_node import PrintNode
 from av_tracker.tracking import PICTURE, TRACKS, VIDEO
@@ -88,7 +88,7 @@ def _save(estimates: list[Estimate], out: Path) -> None:
     settings = load_settings()
     recording = open_recording(RECORDING, settings)
     assert recording.rig.array
-    intake = Intake(recording.rig.array, settings)
+    assembler = BlockAssembler(recording.rig.array, settings)
     with (
         staged(out, [TRACKS, PICTURE, VIDEO], True, {"recording": "demo"}) as folder,
         closing(TrackTable(folder / TRACKS)) as table,
@@ -96,7 +96,7 @@ def _save(estimates: list[Estimate], out: Path) -> None:
         closing(AnnotatedVideo(folder / VIDEO, 0.0)) as video,
     ):
         for item in heapq.merge(recording.inputs(), estimates, key=lambda item: item.time):
-            blocks = intake.push(item) if isinstance(item, AudioChunk) else []
+            blocks = assembler.push(item) if isinstance(item, AudioChunk) else []
             for product in [item] if isinstance(item, Frame | Estimate) else blocks:
                 for output in (table, maps, video):
                     output.take(product)

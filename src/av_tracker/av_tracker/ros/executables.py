@@ -1,9 +1,6 @@
 """The entry points of this package's executables."""
 
-import sys
-
 from av_localization.ros.process import run
-from av_tracker.cli.main import main
 
 
 def tracker() -> int:
@@ -36,10 +33,6 @@ def hri_bridge() -> int:
 
 def simulated_head() -> int:
     return run("av_tracker.ros.simulated_head_node:SimulatedHeadNode")
-
-
-def play() -> int:
-    return main(["play", *sys.argv[1:]])
 
 
 def print_tracks() -> int:

@@ -12,14 +12,14 @@ from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Bool, Header
 from tf2_msgs.msg import TFMessage
 
-from av_localization.ros.messages import from_message, from_stamp, to_header
+from av_localization.core.lens import Lens
+from av_localization.ros.messages import from_lens, from_stamp, to_header
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
-from av_localization.vision.lens import Lens
-from av_tracker import hri
-from av_tracker.estimates import Estimate, Track
+from av_tracker.core.estimates import Estimate, Track
+from av_tracker.core.settings import Settings
+from av_tracker.outputs import hri
 from av_tracker.ros.messages import from_tracks, place, to_person_frames
-from av_tracker.settings import Settings
 
 _SAME_MOMENT_S = 0.06
 _KEPT_REGIONS = 30
@@ -40,7 +40,7 @@ class HriNode(Node[Settings]):
         self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", 10, self._publish)
         Topic(self, "/humans/faces/tracked", "hri_msgs/msg/IdsList", 1, self._follow_faces)
         self.diagnostics.watch("tracks", self._tracks.status)
-        self.chores.append(self._forget_stale_voices)
+        self.periodic_jobs.append(self._forget_stale_voices)
 
     def _follow_faces(self, message: IdsList) -> None:
         for face in self._faces.keys() - set(message.ids):
@@ -86,7 +86,7 @@ class HriNode(Node[Settings]):
 
     def _match(self, voices: list[Track], estimate: Estimate) -> None:
         for sight in self._sight.take():
-            self._lens = from_message(Lens, sight.lens)
+            self._lens = from_lens(sight.lens)
         if self._lens is None or estimate.camera_pose is None:
             return
         places = {hri.voice_id(track.id): place(track, estimate) for track in voices}

@@ -6,13 +6,10 @@ import numpy as np
 from av_msgs import msg as av_msgs
 from geometry_msgs.msg import Point, Quaternion, Transform, TransformStamped, Vector3
 
-from av_localization.geometry import Array, Pose
+from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array, Pose
 from av_localization.ros.messages import from_pose, from_stamp, from_xyz, to_header, to_pose, to_stamp, to_xyz
-from av_tracker.estimates import YES, Estimate, Head, Track
-from av_tracker.speech import SpeechEvent
-
-ASSUMED_DISTANCE_M = 1.5
-"""Where a person's TF frame stands, along their direction, until their distance is known."""
+from av_tracker.core.estimates import YES, Estimate, Head, Track
+from av_tracker.core.speech_events import SpeechEvent
 
 _SCALARS = {field.name: field.type for field in fields(Track) if field.type in (int, float, bool)}
 _OUTLINE = ("u", "v", "width", "height")

@@ -10,7 +10,7 @@ from rosgraph_msgs.msg import Clock
 
 from av_localization.errors import InputError
 from av_localization.ros.messages import message_class
-from av_tracker.recordings.encoder import Message
+from av_tracker.recordings.bag.encoder import Message
 from av_tracker.ros.fields import filled
 
 DEPTH = 100

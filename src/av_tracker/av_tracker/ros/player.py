@@ -10,10 +10,10 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 
-from av_localization.inputs import RobotSpeaking
+from av_localization.core.inputs import RobotSpeaking
 from av_localization.ros.transport import connected
-from av_tracker.recordings.encoder import Encoder, nanoseconds
-from av_tracker.recordings.recording import Recording, due
+from av_tracker.recordings.bag.encoder import Encoder, nanoseconds
+from av_tracker.recordings.protocol import Recording, due
 from av_tracker.ros.outlets import Outlets
 
 CLOCK_S = 0.045

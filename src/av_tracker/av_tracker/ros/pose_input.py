@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from av_localization.inputs import HeadAngle, Transform
+from av_localization.core.inputs import HeadAngle, Transform
 from av_localization.ros.diagnostics import ERROR, OK, Status
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
-from av_tracker.pose_decoder import JOINT_TYPE, TF_TYPES, decode_head_angle, decode_transforms
+from av_tracker.tf.decoder import JOINT_TYPE, TF_TYPES, decode_head_angle, decode_transforms
 
 PERSON_FRAME = "person_"
 POSE_DEPTH = 500

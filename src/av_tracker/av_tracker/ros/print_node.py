@@ -3,11 +3,11 @@
 import math
 from typing import Any
 
-from av_localization.declaration import Section
+from av_localization.config.declaration import Section
 from av_localization.ros.diagnostics import OK
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
-from av_tracker.estimates import YES
+from av_tracker.core.estimates import YES
 from av_tracker.outputs.palette import label
 from av_tracker.ros.messages import from_tracks
 

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from audio_common_msgs import msg as audio_common_msgs
 
-from av_localization.rig import RIG_FILE, save_rig
+from av_localization.config.rig import RIG_FILE, save_rig
 from av_localization.ros.diagnostics import ERROR, Status
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import audio_topics, camera_topics
 from av_localization.ros.topic import Topic
-from av_tracker.recordings import encoder
-from av_tracker.recordings.bag_writer import BagWriter
-from av_tracker.recordings.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS
+from av_tracker.core.settings import Settings
+from av_tracker.recordings.bag import encoder
+from av_tracker.recordings.bag.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS
+from av_tracker.recordings.bag.writer import BagWriter
 from av_tracker.ros.fields import plain, type_name
 from av_tracker.ros.pose_input import is_own_output, pose_topics
-from av_tracker.settings import Settings
 
 POLL_S = 0.05
 PICTURE_DEPTH = 60

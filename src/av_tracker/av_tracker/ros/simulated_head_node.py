@@ -9,13 +9,14 @@ from sensor_msgs.msg import JointState
 from av_localization.ros.messages import from_stamp, to_header
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
+from av_tracker.core.settings import SimulationSettings
 from av_tracker.methods import METHODS_FOLDER
-from av_tracker.recordings.encoder import EPOCH, Encoder, Message, nanoseconds
+from av_tracker.recordings.bag.encoder import Encoder, Message, nanoseconds
+from av_tracker.recordings.protocol import EPOCH
 from av_tracker.ros.outlets import Outlets
 from av_tracker.simulation.acoustics import HOP_S
 from av_tracker.simulation.head import JOINTS, SimulatedHead
 from av_tracker.simulation.scene import load_scene
-from av_tracker.simulation.settings import SimulationSettings
 
 _BUNDLED = METHODS_FOLDER.parent / "closed_loop"
 

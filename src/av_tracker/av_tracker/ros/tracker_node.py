@@ -10,21 +10,21 @@ from av_msgs import msg as av_msgs
 from tf2_msgs.msg import TFMessage
 
 from av_localization.audio.block import STEP_S
+from av_localization.core.evidence import SightEvidence, SoundEvidence
+from av_localization.core.geometry import Pose
+from av_localization.core.inputs import RobotSpeaking
 from av_localization.errors import InputError
-from av_localization.evidence import SightEvidence, SoundEvidence
-from av_localization.geometry import Pose
-from av_localization.inputs import RobotSpeaking
 from av_localization.ros.diagnostics import ERROR, OK, WARN, Status
 from av_localization.ros.messages import EVIDENCE_DEPTH, from_message
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
-from av_tracker.estimates import Estimate
-from av_tracker.pose_decoder import PICTURE_LINK, SOUND_LINK, sensor_link
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.scheduler import Measurement, Scheduler
+from av_tracker.core.settings import Settings
+from av_tracker.core.speech_events import SpeechEvent, SpeechEvents
 from av_tracker.ros.messages import to_person_frames, to_speaker, to_speech_event, to_tracks
 from av_tracker.ros.pose_input import PERSON_FRAME, PoseInput
-from av_tracker.scheduler import News, Scheduler
-from av_tracker.settings import Settings
-from av_tracker.speech import SpeechEvent, SpeechEvents
+from av_tracker.tf.decoder import PICTURE_LINK, SOUND_LINK, sensor_link
 
 SILENCE_S = 2.0
 """After this long without an estimate, nobody is known to be speaking."""
@@ -78,14 +78,14 @@ class TrackerNode(Node[Settings]):
     def _work(self) -> None:
         """Runs for each piece of sound evidence or, when that is overdue, by the timer."""
         self._timer.reset()
-        for news in self._news():
+        for measurement in self._measurements():
             self._scheduler.filter.settings = self.settings
-            for estimate in self._scheduler.push(news):
+            for estimate in self._scheduler.push(measurement):
                 self._publish(estimate)
         if time.monotonic() - self._estimated_at > SILENCE_S:
             self._tell(self._speech.finish())
 
-    def _news(self) -> Iterator[News]:
+    def _measurements(self) -> Iterator[Measurement]:
         """All that has come, with any backlog in the order in which it happened."""
         sounds = self._sounds.take()
         yield from self._poses.take()

@@ -6,18 +6,18 @@ from typing import Any
 from sensor_msgs.msg import Image
 from visualization_msgs.msg import MarkerArray
 
-from av_localization.evidence import SoundEvidence
-from av_localization.inputs import Frame
-from av_localization.ros.messages import from_message, to_header
+from av_localization.core.evidence import SoundEvidence
+from av_localization.core.inputs import Frame
+from av_localization.core.lens import Lens
+from av_localization.ros.messages import from_lens, from_message, to_header
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import CameraInput
 from av_localization.ros.topic import Topic
-from av_localization.vision.lens import Lens
-from av_tracker.estimates import Estimate
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import Settings
 from av_tracker.outputs.markers import draw, marker_array
 from av_tracker.ros.fields import filled
 from av_tracker.ros.messages import from_tracks
-from av_tracker.settings import Settings
 
 AUDIENCE_S = 0.5
 FRAMES_KEPT = 20
@@ -67,7 +67,7 @@ class _MarkerView:
         for sound in self._sounds.take():
             self._sound = from_message(SoundEvidence, sound)
         for sight in self._sights.take():
-            self._lens = from_message(Lens, sight.lens)
+            self._lens = from_lens(sight.lens)
         if self._sound and abs(self._sound.time - estimate.time) > STALE_S:
             self._sound = None
         markers = draw(estimate, self._rig, self._sound, self._lens)

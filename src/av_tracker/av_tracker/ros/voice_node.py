@@ -14,10 +14,10 @@ from av_localization.ros.messages import to_floats, to_header, to_stamp
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import AudioInput
 from av_localization.ros.topic import Topic
-from av_tracker.hri import voice_id
+from av_tracker.core.settings import Settings
+from av_tracker.outputs.hri import voice_id
 from av_tracker.ros.fields import filled
 from av_tracker.ros.messages import from_tracks, people, to_track
-from av_tracker.settings import Settings
 from av_tracker.voices.separator import HISTORY_STEPS, PCM, Separator, VoiceChunk
 from av_tracker.voices.utterances import Utterance, Utterances
 
@@ -45,7 +45,7 @@ class VoiceNode(Node[Settings]):
         self._latest = av_msgs.Tracks()
         self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", HISTORY_STEPS, self._follow)
         self.diagnostics.watch("tracks", self._tracks.status)
-        self.chores += [self._hear, self._end_if_stale]
+        self.periodic_jobs += [self._hear, self._end_if_stale]
         if _CAN_STREAM:
             info = audio_msgs.AudioInfo(
                 channels=1, sample_rate=RATE, sample_format=PCM.sample_format, coding_format="wave"

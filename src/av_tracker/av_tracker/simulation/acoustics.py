@@ -14,8 +14,8 @@ import scipy.fft
 
 from av_localization.audio.block import RATE
 from av_localization.audio.steering import SOUND_SPEED, Steering
-from av_localization.geometry import Array, Pose, lengths
-from av_localization.rig import MicrophoneArray
+from av_localization.config.rig import MicrophoneArray
+from av_localization.core.geometry import Array, Pose, lengths
 from av_tracker.simulation import sounds
 from av_tracker.simulation.dry import VOICE_LEVEL, Dry
 from av_tracker.simulation.scene import Loudspeaker, Room, Scene

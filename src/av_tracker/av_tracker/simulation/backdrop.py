@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from av_localization.geometry import Array, Pose
-from av_localization.vision.lens import Lens
+from av_localization.core.geometry import Array, Pose
+from av_localization.core.lens import Lens
 from av_tracker.simulation.paint import Sheet, box, oval
 from av_tracker.simulation.scene import Room
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from av_tracker.attention.gaze import Gaze
-from av_tracker.estimates import Estimate
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import Settings
 from av_tracker.pipeline import Pipeline, Product
-from av_tracker.settings import Settings
 from av_tracker.simulation.head import JOINTS, SimulatedHead
 
 

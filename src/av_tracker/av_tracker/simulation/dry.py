@@ -11,8 +11,8 @@ import soxr
 from scipy import ndimage
 
 from av_localization.audio.block import RATE
+from av_localization.core.geometry import Array
 from av_localization.errors import InputError
-from av_localization.geometry import Array
 from av_tracker.simulation import sounds
 from av_tracker.simulation.scene import LOOKS, Loudspeaker, Person, Scene
 

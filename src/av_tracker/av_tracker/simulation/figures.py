@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 from av_tracker.simulation.paint import Sheet, box, mirrored, oval, rounded
 
 _MOUTH_STEPS = 16

@@ -3,8 +3,8 @@
 import numpy as np
 
 from av_localization.audio.block import RATE
-from av_localization.geometry import Array, Pose
-from av_localization.inputs import AudioChunk, Input, RobotSpeaking, Transform
+from av_localization.core.geometry import Array, Pose
+from av_localization.core.inputs import AudioChunk, Input, RobotSpeaking, Transform
 from av_tracker.simulation.acoustics import HOP_S, Microphones
 from av_tracker.simulation.scene import Scene, at
 from av_tracker.simulation.world import World

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from av_localization.geometry import Array, Pose, lengths, normalised
+from av_localization.core.geometry import Array, Pose, lengths, normalised
 from av_tracker.simulation import figures
 from av_tracker.simulation.backdrop import Backdrop
 from av_tracker.simulation.dry import Dry

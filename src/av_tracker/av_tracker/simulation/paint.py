@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 
 _SUBPIXEL_BITS = 4
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from av_localization.geometry import Array, wrap
+from av_localization.core.geometry import Array, wrap
 from av_tracker.simulation.scene import LOOKS, Scene, ring
 
 _DURATION_S = 16.0

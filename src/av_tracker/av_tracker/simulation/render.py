@@ -10,11 +10,11 @@ import numpy as np
 import soundfile
 
 from av_localization.audio.block import RATE, STEP_S
+from av_localization.config.rig import RIG_FILE, save_rig
+from av_localization.core.geometry import angles
+from av_localization.core.inputs import HeadAngle
 from av_localization.errors import InputError
-from av_localization.geometry import angles
-from av_localization.inputs import HeadAngle
-from av_localization.rig import RIG_FILE, save_rig
-from av_tracker.recordings.bag_writer import write_bag
+from av_tracker.recordings.bag.writer import write_bag
 from av_tracker.simulation.scene import Loudspeaker, Person, Picture, Scene
 from av_tracker.simulation.world import World
 

@@ -18,11 +18,11 @@ from pydantic import (
     model_validator,
 )
 
-from av_localization.declaration import Section, setting
-from av_localization.geometry import Array, Pose
-from av_localization.presets import PRESETS
-from av_localization.rig import NOMINAL_FOV_DEG, Camera, MicrophoneArray, Point, Rig, load_rig
-from av_localization.yaml_file import read_yaml, validated
+from av_localization.config.declaration import Section, setting
+from av_localization.config.presets import PRESETS
+from av_localization.config.rig import NOMINAL_FOV_DEG, Camera, MicrophoneArray, Point, Rig, load_rig
+from av_localization.config.yaml_file import read_yaml, validated
+from av_localization.core.geometry import Array, Pose
 
 
 def _explain_curve(given: object, validate: ValidatorFunctionWrapHandler) -> object:

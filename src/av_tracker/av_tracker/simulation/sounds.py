@@ -4,7 +4,7 @@ import numpy as np
 import scipy.fft
 
 from av_localization.audio.block import RATE
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 
 _BEAT = RATE // 4
 _SCALE = np.array([0, 2, 4, 7, 9, 12, 14, 16])

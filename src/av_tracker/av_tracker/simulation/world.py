@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from av_localization.audio.block import RATE
-from av_localization.geometry import Array, Pose
-from av_localization.inputs import AudioChunk, Frame, HeadAngle, Input, RobotSpeaking, Transform
+from av_localization.core.geometry import Array, Pose
+from av_localization.core.inputs import AudioChunk, Frame, HeadAngle, Input, RobotSpeaking, Transform
 from av_tracker.simulation.acoustics import HOP_S, Microphones
 from av_tracker.simulation.dry import dry_sounds
 from av_tracker.simulation.optics import Eye

@@ -15,7 +15,7 @@ import scipy.fft
 from av_localization.audio.block import STEP_S
 from av_localization.audio.steering import Steering
 from av_localization.audio.stft import Spectra, Stft
-from av_localization.geometry import Array
+from av_localization.core.geometry import Array
 
 # Added to the noise covariance, relative to its mean power. They keep the beam wide enough to forgive
 # errors of direction and gain, and make it superdirective until it has learned anything.

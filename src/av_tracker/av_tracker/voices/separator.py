@@ -14,11 +14,12 @@ from av_localization.audio.block import RATE, STEP_S, Block
 from av_localization.audio.pcm import PcmFormat
 from av_localization.audio.steering import Steering
 from av_localization.audio.stft import Spectra, Stft
-from av_localization.geometry import Array
-from av_localization.rig import MicrophoneArray
-from av_tracker.estimates import YES, Estimate, Track
+from av_localization.config.rig import MicrophoneArray
+from av_localization.core.geometry import Array
+from av_localization.core.time import went_back
+from av_tracker.core.estimates import YES, Estimate, Track
+from av_tracker.core.settings import VoiceSettings
 from av_tracker.voices.beam import TINY, Beam, power
-from av_tracker.voices.settings import VoiceSettings
 
 WINDOW, HOP = 1600, 800
 PCM = PcmFormat(1, RATE, "S16LE")
@@ -88,13 +89,13 @@ class Separator:
         self._levels = None if array.responses else np.zeros(len(array.channels), np.float32)
 
     def hear(self, block: Block) -> None:
-        if self._blocks and block.time < self._blocks[-1].time:
+        if self._blocks and went_back(block.time, self._blocks[-1].time):
             self._blocks.clear()
         self._blocks.append(block)
 
     def follow(self, estimate: Estimate) -> list[VoiceChunk]:
         """Each person's chunks come in order of time and never overlap."""
-        if not 0 <= estimate.time - self._time <= HISTORY_STEPS * STEP_S:
+        if went_back(estimate.time, self._time) or estimate.time - self._time > HISTORY_STEPS * STEP_S:
             self._voices.clear()
             self._history.clear()
         self._time = estimate.time

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from av_localization.audio.block import RATE, STEP_S
-from av_tracker.estimates import Estimate
-from av_tracker.speech import SpeechEvent, SpeechEvents
+from av_tracker.core.estimates import Estimate
+from av_tracker.core.settings import VoiceSettings
+from av_tracker.core.speech_events import SpeechEvent, SpeechEvents
 from av_tracker.voices.separator import VoiceChunk
-from av_tracker.voices.settings import VoiceSettings
 
 
 @dataclass(frozen=True, eq=False)

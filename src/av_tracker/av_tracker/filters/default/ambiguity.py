@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from av_localization.audio.bin_model import BinModel
-from av_localization.geometry import Array, Pose, lengths, normalised
+from av_localization.core.geometry import Array, Pose, lengths, normalised
 
 _THIN = 0.05
 _MOST_SHORTENING = 0.2

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from av_localization.geometry import Array, normalised
+from av_localization.core.geometry import Array, normalised
 from av_tracker.filters.particles import normalise, resample
 
 _SWAY = math.radians(0.8)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from av_localization.audio.bin_model import BinModel
-from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Array, Pose
+from av_localization.core.evidence import OnsetEvidence
+from av_localization.core.geometry import Array, Pose
 from av_tracker.filters.default.ambiguity import log_prior
 
 _FAINT_SHARE = 0.12
@@ -46,7 +46,7 @@ class Heard:
 
 
 class Hearing:
-    def __init__(self, model: BinModel, pose: Pose, sound: SoundEvidence, sources: list[Source]) -> None:
+    def __init__(self, model: BinModel, pose: Pose, sound: OnsetEvidence, sources: list[Source]) -> None:
         self._model, self._rotation = model, pose.rotation
         used = self._bins, _ = np.nonzero(sound.onsets)
         self._snapshots = np.ascontiguousarray(sound.snapshots, np.float32).view(np.complex64)[used]

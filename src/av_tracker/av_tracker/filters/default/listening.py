@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from av_localization.audio.bin_model import BinModel
-from av_localization.evidence import SoundEvidence
-from av_localization.geometry import Array, Pose
+from av_localization.core.evidence import OnsetEvidence
+from av_localization.core.geometry import Array, Pose
 from av_tracker.filters.default.ambiguity import Ambiguity
 from av_tracker.filters.default.hearing import Hearing, Source
 from av_tracker.filters.default.own_noise import OwnNoise
@@ -24,7 +24,7 @@ def listen(
     model: BinModel,
     ambiguity: Ambiguity,
     pose: Pose,
-    sound: SoundEvidence,
+    sound: OnsetEvidence,
 ) -> None:
     noises = list(pose.rotate(own_noise.directions))
     goals = _follow_peaks(roster, noises, ambiguity, pose, sound)
@@ -57,7 +57,7 @@ def listen(
 
 
 def _follow_peaks(
-    roster: Roster, noises: list[Array], ambiguity: Ambiguity, pose: Pose, sound: SoundEvidence
+    roster: Roster, noises: list[Array], ambiguity: Ambiguity, pose: Pose, sound: OnsetEvidence
 ) -> dict[Target, Array]:
     """Give each peak, and its voice, to a target or start one. Returns where targets may have moved to."""
     count = int(np.count_nonzero(sound.votes > _FAINT_VOTES))

@@ -6,7 +6,7 @@ moves more, and is further open, while the sound is on than while it is off.
 
 import math
 
-from av_localization.evidence import Face
+from av_localization.core.evidence import Face
 from av_tracker.filters.default.beliefs import clamp
 
 _CLEAR_CHANGE, _MOST = 0.005, 10.0

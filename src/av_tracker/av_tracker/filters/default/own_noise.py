@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from av_localization.geometry import Array, Pose
+from av_localization.core.geometry import Array, Pose
 from av_tracker.filters.default.beliefs import clamp
 from av_tracker.filters.default.hearing import Hearing
 from av_tracker.filters.default.target import Target

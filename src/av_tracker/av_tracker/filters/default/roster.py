@@ -5,10 +5,10 @@ import math
 
 import numpy as np
 
-from av_localization.geometry import Array, normalised
+from av_localization.core.geometry import Array, normalised
+from av_tracker.core.settings import TargetSettings
 from av_tracker.filters.default.ambiguity import Ambiguity
 from av_tracker.filters.default.cloud import Cloud
-from av_tracker.filters.default.settings import TargetSettings
 from av_tracker.filters.default.target import NEWBORN, Target
 
 _SAME = math.radians(8)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from av_localization.evidence import Face, SightEvidence, face_places
-from av_localization.geometry import Array, Pose
+from av_localization.core.evidence import Face, FaceEvidence, face_places
+from av_localization.core.geometry import Array, Pose
 
 SIZE_DOUBT = 0.12
 """How much the widths of faces, and so their distances, are unsure."""
@@ -36,7 +36,7 @@ class Sighting:
         return (excused - np.einsum("...i,...i->...", off, off)) / (2 * self.spread**2)
 
 
-def sightings(sight: SightEvidence, camera: Pose, origin: Array, residual: float) -> list[Sighting]:
+def sightings(sight: FaceEvidence, camera: Pose, origin: Array, residual: float) -> list[Sighting]:
     """`origin` is the array's centre, and `residual` the angle by which the rig may be off."""
     if not sight.faces:
         return []
@@ -56,7 +56,7 @@ def sightings(sight: SightEvidence, camera: Pose, origin: Array, residual: float
     return found
 
 
-def coverage(sight: SightEvidence, camera: Pose, places: Array) -> tuple[float, float]:
+def coverage(sight: FaceEvidence, camera: Pose, places: Array) -> tuple[float, float]:
     """For a target's possible places (P, 3): the share in view, and the chance that its face was found."""
     pixels = sight.lens.pixels((places - camera.translation) @ camera.rotation)
     margin = _EDGE_MARGIN * sight.lens.fx

@@ -1,7 +1,7 @@
 """Who has the floor, and where that head is in each picture."""
 
-from av_localization.evidence import Face, SightEvidence
-from av_tracker.estimates import Head, Track
+from av_localization.core.evidence import Face, FaceEvidence
+from av_tracker.core.estimates import Head, Track
 
 _HEAD_WIDTH, _HEAD_HEIGHT = 0.95, 1.4
 """The outline in face widths."""
@@ -17,9 +17,9 @@ def next_speaker(current: int | None, tracks: tuple[Track, ...]) -> int | None:
 
 class HeadFinder:
     def __init__(self) -> None:
-        self._before: SightEvidence | None = None
+        self._before: FaceEvidence | None = None
 
-    def heads(self, sight: SightEvidence, face_id: int | None) -> list[Head]:
+    def heads(self, sight: FaceEvidence, face_id: int | None) -> list[Head]:
         """That face in this picture and, by interpolation, in those that were passed over before it."""
         before, self._before = self._before, sight
         face = _find(sight, face_id)
@@ -32,7 +32,7 @@ class HeadFinder:
         return [_head(sight.time - ago, face, start, ago / interval) for ago in (*sight.skipped, 0)]
 
 
-def _find(sight: SightEvidence, face_id: int | None) -> Face | None:
+def _find(sight: FaceEvidence, face_id: int | None) -> Face | None:
     return next((face for face in sight.faces if face.id == face_id), None)
 
 

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from av_localization.geometry import Array
-from av_tracker.estimates import Track
+from av_localization.core.geometry import Array
+from av_tracker.core.estimates import Track
 from av_tracker.filters.default.ambiguity import Ambiguity
 from av_tracker.filters.default.beliefs import Kind, Sounding, clamp, probability
 from av_tracker.filters.default.cloud import Cloud

@@ -4,22 +4,23 @@ import math
 
 import numpy as np
 
-from av_localization.geometry import angles, wrap
+from av_localization.core.evidence import FaceEvidence
+from av_localization.core.geometry import angles, wrap
+from av_tracker.core.filter import Scan
 from av_tracker.filters.default.ambiguity import Ambiguity
 from av_tracker.filters.default.beliefs import clamp
 from av_tracker.filters.default.roster import Roster
 from av_tracker.filters.default.seeing import Sighting, coverage, sightings
 from av_tracker.filters.default.target import Target
-from av_tracker.filters.interface import Moment
 
 _GATE = math.radians(12)
 
 
-def watch(roster: Roster, ambiguity: Ambiguity, moment: Moment, residual: float) -> None:
+def watch(roster: Roster, ambiguity: Ambiguity, scan: Scan, residual: float) -> None:
     """`residual` is the angle by which the rig may be off."""
-    origin = moment.array_pose.translation
+    origin = scan.array_pose.translation
     latest: dict[Target, Sighting] = {}
-    for view in moment.views:
+    for view in scan.views_of(FaceEvidence):
         if view.camera_pose is None:
             continue
         found = _assign(roster, ambiguity, sightings(view.sight, view.camera_pose, origin, residual))
@@ -30,7 +31,7 @@ def watch(roster: Roster, ambiguity: Ambiguity, moment: Moment, residual: float)
             if target not in found:
                 target.miss(*coverage(view.sight, view.camera_pose, target.places(origin, ambiguity)))
     for target, sighting in latest.items():
-        target.see(sighting, moment.time, roster.rng)
+        target.see(sighting, scan.time, roster.rng)
 
 
 def _assign(roster: Roster, ambiguity: Ambiguity, faces: list[Sighting]) -> dict[Target, Sighting]:

@@ -1,0 +1,134 @@
+"""From chunks of any size and rate to blocks, with what was lost and which microphones work."""
+
+import numpy as np
+import soxr
+
+from av_localization.audio.block import BLOCK_SAMPLES, RATE, STEP_S, Block
+from av_localization.audio.clock import SampleClock
+from av_localization.audio.health import WINDOW, MicrophoneHealth
+from av_localization.config.rig import MicrophoneArray
+from av_localization.config.settings import SensorSettings
+from av_localization.core.geometry import Array
+from av_localization.core.inputs import AudioChunk
+
+_LOSS_REMEMBERED_S = 5.0
+
+
+class BlockAssembler:
+    """A stream that jumps back in time, or changes its rate, starts afresh. Empty blocks are left out."""
+
+    def __init__(self, array: MicrophoneArray, settings: SensorSettings) -> None:
+        self._array = array
+        self._stream: _Stream | None = None
+        self._latest: Block | None = None
+
+    def push(self, chunk: AudioChunk) -> list[Block]:
+        """Raises `InputError` if the chunk has too few channels for the rig."""
+        if not len(chunk.samples):
+            return []
+        self._array.check_stream(chunk.samples.shape[1])
+        if self._stream is None or not self._stream.clock.continues(chunk):
+            self._stream = _Stream(self._array.channels, chunk)
+        if blocks := self._stream.push(chunk):
+            self._latest = blocks[-1]
+        return blocks
+
+    @property
+    def faults(self) -> list[str]:
+        """What is wrong now, each as one line with its remedy."""
+        if self._stream is None:
+            return []
+        lost = ["Sound is being lost. Check the CPU's load, the network and the driver's queue."]
+        return self._stream.health.faults + (lost if self._stream.losing else [])
+
+    @property
+    def levels_db(self) -> list[float]:
+        """Each microphone's level in the latest block, against full scale."""
+        return [] if self._latest is None else decibels(self._latest.samples.var(axis=1))
+
+    @property
+    def lost_share(self) -> float:
+        """The share of the stream's samples that never came."""
+        return self._stream.clock.lost / max(self._stream.clock.position, 1) if self._stream else 0.0
+
+
+def decibels(power: Array) -> list[float]:
+    return (10 * np.log10(np.maximum(power.astype(float), 1e-15))).round(1).tolist()
+
+
+class _Stream:
+    """Sound on one time line."""
+
+    def __init__(self, channels: tuple[int, ...], first: AudioChunk) -> None:
+        self.clock, self.health = SampleClock(first), MicrophoneHealth(channels)
+        self._channels = np.array(channels)
+        self._resampler = None
+        if first.rate != RATE:
+            # The better qualities hold the sound back twice as long, for a band that is hardly used.
+            self._resampler = soxr.ResampleStream(first.rate, RATE, len(channels), quality="LQ")
+        self._read = 0
+        self._last_gap = -np.inf
+        self._recent = np.zeros((len(channels), 0), np.float32)
+        self._done: list[Block] = []
+        self._start_block(0, BLOCK_SAMPLES // 2)
+
+    @property
+    def losing(self) -> bool:
+        return self._read - self._last_gap < _LOSS_REMEMBERED_S * self.clock.rate
+
+    def push(self, chunk: AudioChunk) -> list[Block]:
+        step = round(self.clock.rate * STEP_S)
+        for position, samples in self.clock.push(chunk):
+            if position != self._read:
+                self._skip_to(position)
+            # In steps, so that health is judged on the sound of each block however long the chunk is.
+            for start in range(0, len(samples), step):
+                self._take(samples[start : start + step].T[self._channels])
+        done, self._done = self._done, []
+        return done
+
+    def _take(self, samples: Array) -> None:
+        self._read += samples.shape[1]
+        recent = samples if samples.shape[1] >= WINDOW else np.concatenate([self._recent, samples], axis=1)
+        self._recent = recent[:, -WINDOW:]
+        if self._resampler:
+            samples = self._resampler.resample_chunk(np.ascontiguousarray(samples.T, np.float32)).T
+        self._write(samples)
+
+    def _skip_to(self, position: int) -> None:
+        if self._resampler:
+            nothing = np.zeros((0, len(self._channels)), np.float32)
+            self._write(self._resampler.resample_chunk(nothing, last=True).T)
+            self._resampler.clear()
+        self._read = self._last_gap = position
+        index, filled = divmod(round(position * RATE / self.clock.rate) + BLOCK_SAMPLES // 2, BLOCK_SAMPLES)
+        if index > self._index:
+            if self._present.any():
+                self._finish_block()
+            self._start_block(index, filled)
+        elif index == self._index:
+            self._filled = filled
+
+    def _write(self, samples: Array) -> None:
+        while count := min(samples.shape[1], BLOCK_SAMPLES - self._filled):
+            place = slice(self._filled, self._filled + count)
+            self._samples[:, place], self._present[place] = samples[:, :count], True
+            self._filled, samples = place.stop, samples[:, count:]
+            if self._filled == BLOCK_SAMPLES:
+                self._finish_block()
+                self._start_block(self._index + 1, 0)
+
+    def _start_block(self, index: int, filled: int) -> None:
+        self._index, self._filled = index, filled
+        self._samples: Array = np.zeros((len(self._channels), BLOCK_SAMPLES), np.float32)
+        self._present: Array = np.zeros(BLOCK_SAMPLES, bool)
+
+    def _finish_block(self) -> None:
+        samples = self._samples
+        with np.errstate(invalid="ignore", over="ignore"):
+            healthy = self.health.judge(self._recent)
+            if not np.isfinite(np.vdot(samples, samples)):
+                broken = ~np.isfinite(np.einsum("ij,ij->i", samples, samples))
+                samples[broken], healthy[broken] = 0, False
+        time = self.clock.origin + self.clock.drift + self._index * STEP_S
+        self._done.append(Block(time, samples, self._present, healthy))

@@ -1,0 +1,1 @@
+"""Settings, the rig, and the files that users write them in."""

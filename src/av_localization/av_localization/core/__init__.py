@@ -1,0 +1,1 @@
+"""Geometry, the lens, time, and what goes into and comes out of a stage."""

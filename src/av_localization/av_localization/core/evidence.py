@@ -1,0 +1,146 @@
+"""What the stages tell the filter. Evidence is in its sensor's own frame and never depends on tracks.
+
+`SoundEvidence` and `SightEvidence` hold what every stage gives, and each method derives its own types from
+them. A field that is to cross between nodes is a number, an array, or a tuple of numbers or of dataclasses of
+numbers.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from av_localization.core.geometry import Array
+from av_localization.core.lens import Lens
+
+FACE_WIDTH_M = 0.17
+"""What `Face.width` spans on a typical adult. People differ by about a tenth."""
+_CLEAR_VOTES = 5.0
+
+
+def _empty(*shape: int) -> Any:
+    return field(default_factory=lambda: np.zeros((0, *shape), np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class SoundEvidence:
+    """One block of sound, centred on `time`. Directions are unit vectors in the array frame."""
+
+    time: float
+    spectrum: Array = _empty(0)
+    """(elevations, azimuths) within 0..1. Columns run evenly from azimuth 0, rows from lowest to highest."""
+    microphones: Array = _empty()
+    """(M,) 1 for each microphone that was used, 0 for a faulty one."""
+
+
+@dataclass(frozen=True, eq=False)
+class OnsetEvidence(SoundEvidence):
+    """Of the default method."""
+
+    snapshots: Array = _empty(0, 0)
+    """(bins, R, used microphones x real and imaginary) each bin's cleanest frames, whitened, of length 1."""
+    onsets: Array = _empty(0)
+    """(bins, R) the factor by which the power rose; negative in a steady sound, 0 where it did not rise."""
+    peaks: Array = _empty(3)
+    """(N, 3) the directions that most snapshots agree on, strongest first."""
+    votes: Array = _empty()
+    """(N,) how many snapshots each peak has beyond chance. Noise gives a few."""
+    voice: Array = _empty()
+    """(N,) the probability of speech in a beam at each peak; NaN where nobody listened."""
+
+    @property
+    def voiced(self) -> Array:
+        """For each peak, from 0 to 1: how surely a voice sounds there."""
+        return np.fmax(self.voice, 0) * (self.votes > _CLEAR_VOTES)
+
+
+@dataclass(frozen=True, eq=False)
+class CovarianceEvidence(SoundEvidence):
+    """Of Asoh et al."""
+
+    covariance: Array = _empty(0, 0, 2)
+    """(bins, M, M, real and imaginary) the paper's C."""
+
+
+@dataclass(frozen=True, eq=False)
+class DelayEvidence(SoundEvidence):
+    """Of Gatica-Perez et al."""
+
+    position: Array = _empty(3)
+    """(N, 3) sound positions in metres."""
+    position_offset: Array = _empty()
+    """(N,) seconds from `time` to the audio frame of each position."""
+    position_score: Array = _empty()
+    """(N,) the log likelihood ratio of each position to silence."""
+
+
+@dataclass(frozen=True)
+class Face:
+    """A head in one picture."""
+
+    id: int
+    """Stays the same while the sight stage follows this face."""
+    u: float
+    v: float
+    """The head's centre in pixels, midway between crown and chin."""
+    width: float
+    """The face's width in pixels."""
+    score: float
+    mouth: float = float("nan")
+    """The mouth's opening in face widths; NaN where it was not read."""
+
+    @property
+    def extent(self) -> tuple[float, float, float]:
+        return self.u, self.v, self.width
+
+
+@dataclass(frozen=True)
+class Window:
+    """A square of the picture, in pixels. It may reach past the edges."""
+
+    u: float
+    v: float
+    size: float
+
+
+@dataclass(frozen=True, eq=False)
+class SightEvidence:
+    """One picture, taken at `time`. The lens says what the camera could see."""
+
+    time: float
+    lens: Lens
+
+
+@dataclass(frozen=True, eq=False)
+class FaceEvidence(SightEvidence):
+    """Of the default method."""
+
+    faces: tuple[Face, ...] = ()
+    searched: tuple[Window, ...] = ()
+    """Where new faces were looked for. Elsewhere, the absence of a face says nothing."""
+    skipped: tuple[float, ...] = ()
+    """Seconds before `time` of each picture that was passed over since the last evidence."""
+
+
+@dataclass(frozen=True, eq=False)
+class SkinEvidence(SightEvidence):
+    """Of Asoh et al."""
+
+    humanness: Array = _empty()
+    """(columns,) the log likelihood ratio of human to non-human, evenly from left to right."""
+
+
+@dataclass(frozen=True, eq=False)
+class PixelEvidence(SightEvidence):
+    """Of Gatica-Perez et al."""
+
+    image: Array | None = field(default=None, metadata={"sent": False})
+    """The picture itself, for a filter that runs in the same process. It is never sent."""
+
+
+def face_places(faces: ArrayLike, lens: Lens) -> Array:
+    """(N, 3) metres in the camera frame, as far away as their widths say, of faces (N, 3) u, v and width."""
+    faces = np.reshape(faces, (-1, 3))
+    rays = lens.rays(faces[:, :2])
+    return rays * (lens.fx * FACE_WIDTH_M / faces[:, 2] / rays[:, 0])[:, None]

@@ -1,0 +1,1 @@
+"""The joint particle filter of Asoh et al."""

@@ -1,0 +1,1 @@
+"""The importance particle filter of Gatica-Perez et al."""

@@ -1,0 +1,1 @@
+"""The transform buffer, and the poses of the sensors."""
