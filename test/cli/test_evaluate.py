@@ -29,6 +29,7 @@ TRACKS = """time_s,track_id,azimuth_deg,elevation_deg,p_exists,p_sounding,p_huma
 SPEAKER = "time_s,u_px,v_px\n1.0,103,104\n1.1,100,101\n1.2,100,130\n"
 BY_HAND = {
     "azimuth_deg": 2,
+    "confused": 0.5,
     "e1": 0.333,
     "e2": 1,
     "found": 0.6,
@@ -51,6 +52,17 @@ def folder(tmp_path):
 def test_the_figures_are_those_counted_by_hand(folder, capsys):
     assert main(["evaluate", str(folder), str(folder), "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == BY_HAND
+
+
+def test_facing_is_scored_where_both_tables_have_it(folder):
+    def add_column(name, text, cells):
+        lines = (f"{line},{cell}" for line, cell in zip(text.splitlines(), cells, strict=True))
+        (folder / name).write_text("\n".join(lines))
+
+    add_column("truth.csv", TRUTH, ["facing", 1, 1, 0, 1, "", ""])
+    assert evaluate(folder, folder) == BY_HAND
+    add_column("tracks.csv", TRACKS, ["p_facing", "", 0.2, 1, 1, 1])
+    assert evaluate(folder, folder) == BY_HAND | {"facing_wrong": 0.5}
 
 
 def test_in_view_leaves_out_frames_with_a_hidden_target(folder):
@@ -82,15 +94,17 @@ def test_unusable_truth_is_refused_with_the_cause(folder, capsys, truth, cause):
 @pytest.mark.parametrize("options", [[], ["--in-view"]])
 def test_a_sloppy_tracker_scores_as_with_the_reference_scorer(tmp_path, name, options):
     rng = np.random.default_rng(0)
-    tracks, heads = [TRACKS.splitlines()[0]], [SPEAKER.splitlines()[0]]
-    for line in (SHARED / name / "truth.csv").read_text().splitlines()[1:]:
+    tracks, heads = [TRACKS.splitlines()[0] + ",p_facing"], [SPEAKER.splitlines()[0]]
+    header, *lines = (SHARED / name / "truth.csv").read_text().splitlines()
+    truth = [f"{header},facing", *(f"{line},{rng.choice(['0', '1', ''])}" for line in lines)]
+    (tmp_path / "truth.csv").write_text("\n".join(truth))
+    for line in lines:
         time, *_, azimuth, _, u, v = line.split(",")
         time, (exists, speech) = float(time) + rng.integers(-3, 4) / 50, rng.random(2) ** 0.5
-        tracks.append(
-            f"{time:.3f},{rng.integers(9)},{float(azimuth) + rng.normal(0, 8)},0,{exists},1,1,{speech}"
-        )
+        azimuth, facing = float(azimuth) + rng.normal(0, 8), rng.choice(["0.2", "0.5", ""])
+        tracks.append(f"{time:.3f},{rng.integers(9)},{azimuth},0,{exists},1,1,{speech},{facing}")
         heads += [f"{time:.3f},{float(u) + rng.normal(0, 12)},{v}"] if u else []
     (tmp_path / "tracks.csv").write_text("\n".join(tracks))
     (tmp_path / "speaker.csv").write_text("\n".join(heads))
-    command = [sys.executable, SHARED / "score.py", SHARED / name, tmp_path, "--json", *options]
-    assert evaluate(SHARED / name, tmp_path, bool(options)) == json.loads(subprocess.check_output(command))
+    command = [sys.executable, SHARED / "score.py", tmp_path, tmp_path, "--json", *options]
+    assert evaluate(tmp_path, tmp_path, bool(options)) == json.loads(subprocess.check_output(command))

@@ -2,9 +2,9 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields
 from itertools import groupby, product
 from operator import attrgetter
 from os import PathLike
@@ -38,6 +38,7 @@ class _Target:
     azimuth_deg: float
     u_px: float
     v_px: float
+    facing: float = math.nan
 
     @property
     def in_view(self) -> bool:
@@ -51,6 +52,8 @@ class _Track:
     azimuth_deg: float
     p_exists: float
     p_speech: float
+    p_facing: float | None = None
+    """None if the table has no such column. An empty cell is a no."""
 
 
 @dataclass(frozen=True)
@@ -99,19 +102,21 @@ def evaluate(recording: str | PathLike[str], output: str | PathLike[str], in_vie
 def _read(path: Path, kind: type[Row]) -> Iterator[Row]:
     if not path.is_file():
         raise InputError(f"There is no {path}. Give a recording that has truth, then the output of `track`.")
-    columns = kind.__annotations__
-    for row in read_table(path, list(columns)):
+    columns = {field.name: field.type for field in fields(kind)}
+    for row in read_table(path, [field.name for field in fields(kind) if field.default is MISSING]):
         if math.isnan(row.number("time_s")):
             raise InputError(f"{row.place} has no time_s. Fill it in, or remove the row.")
-        cells: list[Any] = [
-            row.cells[name] if held is str else row.number(name) for name, held in columns.items()
-        ]
-        yield kind(*cells)
+        cells: dict[str, Any] = {
+            name: row.cells[name] if held is str else row.number(name)
+            for name, held in columns.items()
+            if name in row.cells
+        }
+        yield kind(**cells)
 
 
 def _track_samples(truth: _Table[_Target], tracks: _Table[_Track], in_view: bool) -> _Samples:
     samples: _Samples = defaultdict(list)
-    credited = set()
+    credited: Counter[tuple[str, str]] = Counter()
     for time, targets in truth.frames():
         if time < SETTLING_S or (in_view and not all(target.in_view for target in targets)):
             continue
@@ -130,12 +135,26 @@ def _track_samples(truth: _Table[_Target], tracks: _Table[_Track], in_view: bool
         samples["e1"] += [rank >= len(right) for rank in range(len(talkers))]
         samples["e2"] += [] if talkers else [bool(reported)]
         samples["total"].append(len(right) < max(len(talkers), len(reported)))
-        credited |= {(talkers[talker].target, reported[track].track_id) for talker, track in right}
+        for talker, track in ((talkers[i], reported[j]) for i, j in right):
+            credited[talker.target, track.track_id] += 1
+            if track.p_facing is not None and not math.isnan(talker.facing):
+                samples["facing_wrong"].append((track.p_facing >= YES) != bool(talker.facing))
     if credited:
         persons, ids = map(set, zip(*credited, strict=True))
         samples["ids_per_person"] = [len(credited) / len(persons)]
         samples["persons_per_id"] = [len(credited) / len(ids)]
+        samples["confused"] = [_confused(credited)]
     return samples
+
+
+def _confused(frames: Counter[tuple[str, str]]) -> float:
+    """Of the frames of each (person, id), the share outside a one-to-one match that takes the most first."""
+    left, wrong = frames.most_common(), frames.total()
+    while left:
+        (person, track_id), count = left[0]
+        wrong -= count
+        left = [(pair, n) for pair, n in left if pair[0] != person and pair[1] != track_id]
+    return wrong / frames.total()
 
 
 def _match(targets: Sequence[_Target], tracks: Sequence[_Track], gate: float) -> dict[tuple[int, int], float]:
