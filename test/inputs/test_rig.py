@@ -139,3 +139,21 @@ def test_every_method_loads_and_misspellings_get_a_suggestion(saved):
         load_settings("defalt")
     with pytest.raises(InputError, match=r"mine.yaml: frames.traking: .*`tracking`"):
         load_settings(params_file=saved("frames.traking: odom", "mine.yaml"))
+
+
+def test_playback_channels_are_no_microphones_and_must_be_in_the_stream(saved):
+    array = load_rig(saved(RIG.replace("array:", "array:\n  playback_channels: [0, 4]"))).array
+    array.check_stream(5)
+    assert array.playback_in(5) == (0, 4)
+    with pytest.raises(InputError, match="playback_channels in the rig needs 5"):
+        array.check_stream(4)
+    with pytest.raises(InputError, match="channel 3 is in both"):
+        load_rig(saved(RIG.replace("array:", "array:\n  playback_channels: [3]")))
+
+
+def test_a_presets_playback_channel_is_used_where_it_can_be_and_never_refused(saved):
+    array = load_rig(saved("array: {preset: respeaker-usb-v2}")).array
+    array.check_stream(5)
+    assert (array.playback_in(6), array.playback_in(5)) == ((5,), ())
+    moved = load_rig(saved("array: {preset: respeaker-usb-v2, channels: [2, 3, 4, 5]}")).array
+    assert moved.playback_channels == ()

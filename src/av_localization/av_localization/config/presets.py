@@ -13,7 +13,7 @@ def _flat(first_channel: int, *points: tuple[float, float]) -> dict[str, Any]:
 
 # fmt: off
 PRESETS = {
-    "respeaker-usb-v2": _flat(1, (-32, 0), (0, -32), (32, 0), (0, 32)),
+    "respeaker-usb-v2": _flat(1, (-32, 0), (0, -32), (32, 0), (0, 32)) | {"playback_channels": (5,)},
     "respeaker-xvf3800": _flat(2, (33, -33), (33, 33), (-33, 33), (-33, -33)),
     "respeaker-4-mic-hat": _flat(0, (-40.5, 0), (0, 40.5), (40.5, 0), (0, -40.5)),
     "respeaker-6-mic-hat": _flat(

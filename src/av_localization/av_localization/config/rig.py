@@ -46,6 +46,7 @@ class MicrophoneArray(Section):
 
     positions: tuple[Point, ...] = setting(..., "Each microphone in the head frame", "m")
     channels: tuple[int, ...] = setting(..., "The stream channel of each microphone, counted from 0")
+    playback_channels: tuple[int, ...] = setting((), "The stream channels that carry what the robot plays")
     responses: Path | None = setting(None, "A SOFA file of measured responses, relative to the rig file")
 
     @model_validator(mode="before")
@@ -58,7 +59,11 @@ class MicrophoneArray(Section):
             name = "-".join(str(keys.pop("preset")).lower().replace("_", " ").split())
             if name not in PRESETS:
                 raise ValueError(f"unknown preset `{name}`. {suggestion(name, PRESETS)}")
-            keys = PRESETS[name] | keys
+            preset = PRESETS[name]
+            if keys.get("channels") not in (None, preset["channels"], list(preset["channels"])):
+                # A stream that is laid out otherwise may hold anything on the board's playback channel.
+                preset = preset | {"playback_channels": ()}
+            keys = preset | keys
         if "rpy_deg" in keys and keys.get("responses"):
             raise ValueError("`rpy_deg` cannot turn measured responses. Give both in the head's axes.")
         mounting = {key: keys.pop(key) for key in ("position", "rpy_deg") if key in keys}
@@ -81,14 +86,14 @@ class MicrophoneArray(Section):
             )
         return positions
 
-    @field_validator("channels")
+    @field_validator("channels", "playback_channels")
     @classmethod
     def _check_channels(cls, channels: tuple[int, ...]) -> tuple[int, ...]:
         for index, channel in enumerate(channels):
             if not 0 <= channel < MAX_CHANNELS:
                 raise ValueError(f"channel {channel} is out of range. Count the stream's channels from 0.")
             if channel in channels[:index]:
-                raise ValueError(f"channel {channel} is listed twice. Give each microphone its own.")
+                raise ValueError(f"channel {channel} is listed twice. List each once.")
         return channels
 
     @model_validator(mode="after")
@@ -98,11 +103,29 @@ class MicrophoneArray(Section):
                 f"{len(self.channels)} channels but {len(self.positions)} positions. "
                 "List one of each for every microphone."
             )
+        if both := set(self.channels) & set(self.playback_channels):
+            raise ValueError(
+                f"channel {min(both)} is in both `channels` and `playback_channels`. Take it out of one."
+            )
         return self
 
+    def playback_in(self, channels: int) -> tuple[int, ...]:
+        """The playback channels that a stream of this many channels holds."""
+        return tuple(channel for channel in self.playback_channels if channel < channels)
+
     def check_stream(self, channels: int, rig_name: object = "the rig") -> None:
-        """Refuse a stream that lacks some of the microphones."""
+        """Refuse a stream that lacks a microphone, or a playback channel other than a preset's.
+
+        Those who capture a known board often stop at its last microphone.
+        """
         if max(self.channels) < channels:
+            needed = max(self.playback_channels, default=0) + 1
+            presets = [(board["channels"], board.get("playback_channels")) for board in PRESETS.values()]
+            if needed > channels and (self.channels, self.playback_channels) not in presets:
+                raise InputError(
+                    f"The sound has {channels} channels, but array.playback_channels in {rig_name} needs "
+                    f"{needed}. Count channels from 0, capture all of them, or remove that key."
+                )
             return
         if channels <= 2:
             remedy = "Load the array's multi-channel firmware, and capture all of the device's channels"
