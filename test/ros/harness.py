@@ -13,7 +13,7 @@ from pathlib import Path
 import rclpy
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from rcl_interfaces.srv import SetParameters
+from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -157,9 +157,19 @@ class Graph:
 
     def set_parameter(self, node, name, value):
         """The `SetParametersResult` of a change at run time."""
-        client = self.node.create_client(SetParameters, f"{node}/set_parameters")
-        self.until(client.service_is_ready)
         request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+        return self.call(SetParameters, f"{node}/set_parameters", request).results[0]
+
+    def parameters(self, node):
+        """The descriptor of each parameter, by name."""
+        names = self.call(ListParameters, f"{node}/list_parameters", ListParameters.Request()).result.names
+        request = DescribeParameters.Request(names=names)
+        reply = self.call(DescribeParameters, f"{node}/describe_parameters", request)
+        return dict(zip(names, reply.descriptors, strict=True))
+
+    def call(self, kind, service, request):
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
         # A reply is lost if the node has not yet discovered this client, so the request is repeated.
         replies = []
         reply = self.until(
@@ -167,7 +177,7 @@ class Graph:
             lambda: replies.append(client.call_async(request)),
         )
         self.node.destroy_client(client)
-        return reply.results[0]
+        return reply
 
     def _note(self, message):
         self.diagnostics |= {status.name: status for status in message.status}

@@ -28,6 +28,8 @@ ANY_CHANNELS = 32
 class CaptureNode(Node[SensorSettings]):
     """Keeps looking for the card until it is there, also after it has been unplugged."""
 
+    uses = ("capture",)
+
     def __init__(self) -> None:
         super().__init__("capture", SensorSettings)
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -22,12 +22,13 @@ JOB_PERIOD_S = 0.25
 
 
 class Node(rclpy.node.Node, Generic[Kind]):
+    uses: tuple[str, ...] | None = None
+    """The settings, or whole sections, that become parameters; None for all."""
+
     def __init__(self, name: str, kind: type[Kind], **options: Any) -> None:
-        """Every setting of `kind` becomes a parameter. `options` are rclpy's."""
+        """`kind` declares the settings. `options` are rclpy's."""
         super().__init__(name, **options)
-        about = ParameterDescriptor(description="The rig file", read_only=True, dynamic_typing=True)
-        self._rig_path = str(self.declare_parameter("rig", "", about).value)
-        self.parameters = Parameters(self, kind)
+        self.parameters = Parameters(self, kind, self.uses)
         self.diagnostics = Diagnostics(self)
         self.every(REPORT_S, self.diagnostics.publish)
         self.periodic_jobs: list[Callable[[], object]] = []
@@ -41,9 +42,17 @@ class Node(rclpy.node.Node, Generic[Kind]):
 
     @cached_property
     def rig(self) -> Rig:
-        if not self._rig_path:
+        if not (path := self.declare_path("rig", "", "The rig file, or the name of a preset")):
             raise InputError("No rig is given. Pass rig:=FILE to the launch file, or -p rig:=FILE to a node.")
-        return load_rig(Path(self._rig_path).expanduser())
+        return load_rig(Path(path).expanduser())
+
+    def declare_path(self, name: str, default: str, description: str) -> str:
+        """A read-only parameter, as text even if it looks like a number."""
+        given = self._parameter_overrides.get(name)
+        path = str(given.value) if given else default
+        about = ParameterDescriptor(description=description, read_only=True)
+        self.declare_parameter(name, path, about, ignore_override=True)
+        return path
 
     def now(self) -> float:
         """The ROS time in seconds."""

@@ -15,6 +15,8 @@ REST_S = 0.85 * STEP_S
 
 
 class SoundNode(Node[SensorSettings]):
+    uses = ("audio", "sound_stage")
+
     def __init__(self) -> None:
         super().__init__("sound", SensorSettings)
         if self.rig.array is None:

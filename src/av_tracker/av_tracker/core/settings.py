@@ -77,8 +77,8 @@ class VoiceSettings(Section):
 
 class JointSettings(Section):
     joint: str = setting("head_pan", "The joint's name in `joint_states`")
-    min_deg: float = setting(-90.0, "The lowest angle that is commanded", "deg", ge=-720)
-    max_deg: float = setting(90.0, "The highest angle that is commanded", "deg", le=720)
+    min_deg: float = setting(-90.0, "The lowest angle that is commanded", "deg", ge=-720, le=720)
+    max_deg: float = setting(90.0, "The highest angle that is commanded", "deg", ge=-720, le=720)
     speed_deg_s: float = setting(90.0, "The greatest speed", "deg/s", ge=1, le=720)
     acceleration_deg_s2: float = setting(400.0, "The greatest acceleration", "deg/s²", ge=10, le=10_000)
     reversed: bool = setting(False, "Whether a positive angle looks right or up, rather than left or down")
@@ -92,8 +92,8 @@ class JointSettings(Section):
 
 class TiltSettings(JointSettings):
     joint: str = setting("", "The joint's name in `joint_states`; empty for a head that only turns")
-    min_deg: float = setting(-30.0, "The lowest angle that is commanded", "deg", ge=-90)
-    max_deg: float = setting(30.0, "The highest angle that is commanded", "deg", le=90)
+    min_deg: float = setting(-30.0, "The lowest angle that is commanded", "deg", ge=-90, le=90)
+    max_deg: float = setting(30.0, "The highest angle that is commanded", "deg", ge=-90, le=90)
 
 
 class AttentionSettings(Section):
@@ -103,7 +103,7 @@ class AttentionSettings(Section):
     )
     onset_s: float = setting(0.6, "How long someone must speak to be faced", "s", live=True, gt=0, le=10)
     dead_band_deg: float = setting(
-        2.0, "A smaller move of the target is not followed", "deg", live=True, ge=0
+        2.0, "A smaller move of the target is not followed", "deg", live=True, ge=0, le=180
     )
     stale_s: float = setting(1.0, "The head stops when tracks or joint states are older", "s", gt=0, le=10)
     pan: JointSettings = JointSettings()

@@ -23,6 +23,8 @@ _CONTROLLERS = {
 
 
 class AttentionNode(Node[Settings]):
+    uses = ("attention",)
+
     def __init__(self) -> None:
         super().__init__("attention", Settings)
         attention = self.settings.attention

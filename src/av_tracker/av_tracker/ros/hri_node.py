@@ -27,6 +27,8 @@ _KEPT_REGIONS = 30
 
 
 class HriNode(Node[Settings]):
+    uses = ()
+
     def __init__(self) -> None:
         super().__init__("hri_bridge", Settings)
         self._tracked = self.create_publisher(IdsList, "/humans/voices/tracked", 1)

@@ -29,6 +29,8 @@ LATCHED = (encoder.AUDIO_INFO_TOPIC, "/tf_static")
 class RecordNode(Node[Settings]):
     """Topics get their default names in the bag, so that it replays without the robot's remappings."""
 
+    uses = ()
+
     def __init__(self) -> None:
         super().__init__("record", Settings)
         audio_info, audio = audio_topics(self)
@@ -44,7 +46,7 @@ class RecordNode(Node[Settings]):
             "/tf_static": static,
             "/tf": transforms,
         }
-        rig, parent = self.rig, Path(self.declare_parameter("folder", "recordings").value)
+        rig, parent = self.rig, Path(self.declare_path("folder", "recordings", "Where recordings are saved"))
         self._path = _new_name(parent.expanduser().absolute())
         installed = MGONZS13 if hasattr(audio_common_msgs, "AudioStamped") else ROS_DRIVERS
         self._bag: BagWriter | None = BagWriter(self._path, installed | AUDIO_UTILS)

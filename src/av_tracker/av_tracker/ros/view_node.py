@@ -25,6 +25,8 @@ STALE_S = 1.0
 
 
 class ViewNode(Node[Settings]):
+    uses = ()
+
     def __init__(self) -> None:
         super().__init__("view", Settings)
         self._outputs: dict[type, Any] = {

@@ -34,6 +34,8 @@ class _Stream:
 
 
 class VoiceNode(Node[Settings]):
+    uses = ("audio", "voices")
+
     def __init__(self) -> None:
         super().__init__("voices", Settings)
         self._audio = AudioInput(self)
