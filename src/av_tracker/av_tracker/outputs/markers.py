@@ -14,6 +14,7 @@ from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array, Pose, unit_
 from av_localization.core.lens import Lens
 from av_tracker.core.estimates import YES, Estimate, Track
 from av_tracker.outputs.palette import COLOURS, Colour, kind, label
+from av_tracker.outputs.track_fields import pose_fields
 
 RING_M = 0.3
 VIEW_M = 0.8
@@ -115,10 +116,7 @@ def _fields(marker: Marker, header: Any) -> dict[str, Any]:
         "ns": marker.namespace,
         "id": int(marker.id),
         "type": int(marker.shape),
-        "pose": {
-            "position": _named("xyz", marker.pose.translation),
-            "orientation": _named("xyzw", marker.pose.quaternion),
-        },
+        "pose": pose_fields(marker.pose),
         "scale": _named("xyz", marker.scale),
         "color": _named("rgba", [*np.divide(marker.colour, 255), marker.alpha]),
         "lifetime": {"sec": LIFETIME_S},

@@ -1,47 +1,31 @@
 """Estimates and speech events as ROS messages, and back."""
 
-from dataclasses import fields
-
 import numpy as np
 from av_msgs import msg as av_msgs
 from geometry_msgs.msg import Point, Quaternion, Transform, TransformStamped, Vector3
 
-from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array, Pose
-from av_localization.ros.messages import from_pose, from_stamp, from_xyz, to_header, to_pose, to_stamp, to_xyz
+from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array
+from av_localization.ros.messages import from_pose, from_stamp, from_xyz, to_header, to_stamp, to_xyz
 from av_tracker.core.estimates import YES, Estimate, Head, Track
 from av_tracker.core.speech_events import SpeechEvent
-
-_SCALARS = {field.name: field.type for field in fields(Track) if field.type in (int, float, bool)}
-_OUTLINE = ("u", "v", "width", "height")
+from av_tracker.outputs.track_fields import OUTLINE_FLOATS, TRACK_FLOATS, track_fields, tracks_fields
+from av_tracker.ros.fields import filled
 
 
 def to_track(track: Track) -> av_msgs.Track:
-    return av_msgs.Track(
-        direction=to_xyz(Vector3, track.direction),
-        position=to_xyz(Point, track.position),
-        covariance=np.asarray(track.covariance, float).ravel(),
-        **{name: cast(getattr(track, name)) for name, cast in _SCALARS.items()},
-    )
+    return filled(av_msgs.Track(), track_fields(track))
 
 
 def from_track(message: av_msgs.Track) -> Track:
     return Track(
         position=from_xyz(message.position),
         covariance=np.reshape(message.covariance, (3, 3)),
-        **{name: getattr(message, name) for name in _SCALARS},
+        **{name: getattr(message, name) for name in ("id", "seen", *TRACK_FLOATS)},
     )
 
 
 def to_tracks(estimate: Estimate, frame: str) -> av_msgs.Tracks:
-    return av_msgs.Tracks(
-        header=to_header(estimate.time, frame),
-        tracks=[to_track(track) for track in estimate.tracks],
-        speaker_id=av_msgs.Tracks.NOBODY if estimate.speaker_id is None else int(estimate.speaker_id),
-        heads=[_to_outline(head) for head in estimate.heads],
-        array_pose=to_pose(estimate.array_pose),
-        has_camera_pose=estimate.camera_pose is not None,
-        camera_pose=to_pose(estimate.camera_pose or Pose()),
-    )
+    return filled(av_msgs.Tracks(), tracks_fields(estimate, frame, to_stamp))
 
 
 def from_tracks(message: av_msgs.Tracks, epoch: float = 0.0) -> Estimate:
@@ -102,10 +86,4 @@ def place(track: Track, estimate: Estimate) -> Array:
 
 
 def _from_outline(outline: av_msgs.HeadOutline, epoch: float) -> Head:
-    return Head(from_stamp(outline.stamp) - epoch, *(getattr(outline, name) for name in _OUTLINE))
-
-
-def _to_outline(head: Head) -> av_msgs.HeadOutline:
-    return av_msgs.HeadOutline(
-        stamp=to_stamp(head.time), **{name: float(getattr(head, name)) for name in _OUTLINE}
-    )
+    return Head(from_stamp(outline.stamp) - epoch, *(getattr(outline, name) for name in OUTLINE_FLOATS))

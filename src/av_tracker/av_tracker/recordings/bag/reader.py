@@ -27,6 +27,7 @@ class BagReader:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.faults: list[str] = []
         self._parts = _open_parts(path)
         if not self._parts:
             raise InputError(f"{path} holds no message that can be read. Check that it is a bag, and whole.")

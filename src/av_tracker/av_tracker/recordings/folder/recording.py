@@ -35,6 +35,7 @@ _VIDEO_SUFFIXES = {".mp4", ".mkv", ".avi", ".mov", ".webm", ".mpg", ".m4v"}
 class FolderRecording:
     def __init__(self, path: Path, rig: Rig, rig_path: Path, settings: Settings) -> None:
         self.rig, self.epoch = rig, float(EPOCH)
+        self.faults: list[str] = []
         self._audio = _find(path, "audio", _SOUND_SUFFIXES) if path.is_dir() else path
         self._video = _find(path, "video", _VIDEO_SUFFIXES)
         files = {"Sound": self._audio, "Camera": self._video}
