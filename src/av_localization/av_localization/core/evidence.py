@@ -106,10 +106,17 @@ class Window:
 
 @dataclass(frozen=True, eq=False)
 class SightEvidence:
-    """One picture, taken at `time`. The lens says what the camera could see."""
+    """One picture, taken at `time` and turned upright. The lens says what the camera could see.
+
+    A stage gives those two. The rest is filled in by `vision.sight`.
+    """
 
     time: float
     lens: Lens
+    usable: bool = field(default=True, kw_only=True)
+    """False for a picture that no stage saw, such as a black one. It keeps time, and no filter gets it."""
+    motion: tuple[float, ...] = field(default=(), kw_only=True)
+    """If measured: a span in seconds, then the camera's rotation vector over it, as the picture shows."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from av_localization.core.geometry import Array, normalised
+from av_localization.core.geometry import Array, angle_between, normalised
+
+_QUARTER_TURNS = [np.linalg.matrix_power([[0, -1], [1, 0]], turns) for turns in range(4)]
 
 
 @dataclass(frozen=True)
@@ -21,15 +23,38 @@ class Lens:
     cx: float
     cy: float
     distortion: tuple[float, ...] = ()
+    turns: int = 0
+    """Quarter turns, anticlockwise, from the camera's own picture to the one that these pixels are in."""
 
     @staticmethod
     def from_fov(width: int, height: int, fov_deg: float, distortion: tuple[float, ...] = ()) -> Lens:
         focal = width / 2 / math.tan(math.radians(fov_deg) / 2)
         return Lens(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2, distortion)
 
+    def turned(self, turns: int) -> Lens:
+        """The lens of `np.rot90(picture, turns)`. Its directions are still in the camera's frame."""
+        if not turns % 4:
+            return self
+        pinhole = self.height, self.width, self.fy, self.fx, self.cy, self.width - 1 - self.cx
+        return Lens(*pinhole, self.distortion, (self.turns + 1) % 4).turned(turns - 1)
+
+    def unturned(self, u: float, v: float) -> tuple[float, float]:
+        """A pixel in the camera's own picture."""
+        width, height = self.width, self.height
+        for _ in range(self.turns):
+            u, v, width, height = height - 1 - v, u, height, width
+        return u, v
+
+    @property
+    def fov_deg(self) -> float:
+        """From the picture's left edge to its right."""
+        left, right = self.rays(np.array([[-0.5, self.cy], [self.width - 0.5, self.cy]]))
+        return math.degrees(angle_between(left, right))
+
     def rays(self, pixels: Array) -> Array:
         """Unit directions (N, 3) through pixels (N, 2)."""
         plane = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+        plane = plane @ _QUARTER_TURNS[self.turns].T if self.turns else plane
         if any(self.distortion) and len(plane):
             import cv2  # The tracker of a plain lens is spared OpenCV's memory.
 
@@ -47,6 +72,7 @@ class Lens:
             # Far outside the view the polynomial folds back into the picture.
             corner = self.rays(np.zeros((1, 2)))[0, 0]
             plane = np.where(normalised(points)[:, :1] > 0.9 * corner, bent, np.nan)
+        plane = plane @ _QUARTER_TURNS[self.turns] if self.turns else plane
         return plane * (self.fx, self.fy) + (self.cx, self.cy)
 
     def contains(self, pixels: Array, margin: Array | float = 0.0) -> Array:
