@@ -2,8 +2,11 @@ import sys
 
 import numpy as np
 import pytest
-from audio_common_msgs.msg import AudioDataStamped
+from audio_common_msgs.msg import AudioDataStamped, AudioInfo
+from geometry_msgs.msg import TransformStamped
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import CompressedImage, JointState
+from tf2_msgs.msg import TFMessage
 
 from av_localization.core.inputs import AudioChunk, Frame, HeadAngle
 from av_localization.ros.messages import from_stamp
@@ -51,6 +54,40 @@ def test_a_loop_waits_for_a_subscriber_and_repeats_its_stamps(graph, render):
     stamps = [from_stamp(chunk.header.stamp) for chunk in chunks]
     assert stamps[:21] == stamps[21:42] == sorted(stamps[:21])
     assert np.diff([from_stamp(tick.clock) for tick in ticks]).min() == pytest.approx(-2, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("kind", "topic"),
+    [(AudioDataStamped, "/audio"), (CompressedImage, "/image_raw/compressed"), (JointState, "/joint_states")],
+)
+def test_playing_beside_a_running_robot_is_refused_before_anything_is_sent(graph, render, kind, topic):
+    graph.publisher(kind, topic)
+    formats = graph.listen(AudioInfo, "audio/audio_info", latched=True)
+    player = graph.run("play", [*PLAY, render(SHORT), "--wait-for"])
+    graph.until(lambda: player.poll() is not None)
+    (line,) = player.output.splitlines()
+    assert (
+        player.returncode == 1 and f"publishes {topic}." in line and "ROS_DOMAIN_ID" in line and not formats
+    )
+
+
+@pytest.mark.parametrize(("frame", "status"), [("head", 1), ("laser", 0)])
+def test_playing_is_refused_only_if_another_node_places_one_of_its_frames(graph, render, frame, status):
+    recording = render(SHORT | {"robot": {"tilt_deg": {0: 0, 2: 10}}}, bag=True)
+    transforms = TFMessage(transforms=[TransformStamped(child_frame_id=frame)])
+    graph.publisher(TFMessage, "/tf_static", latched=True).publish(transforms)
+    player = graph.run("play", [*PLAY, recording, "--wait-for", "--rate", "4"])
+    graph.until(lambda: player.poll() is not None)
+    assert (player.returncode, "frame head" in player.output) == (status, bool(status)), player.output
+
+
+def test_playing_stops_when_a_robot_starts(graph, render):
+    ticks = graph.listen(Clock, "/clock")
+    player = graph.run("play", [*PLAY, render(SHORT), "--loop", "--wait-for"])
+    graph.until(lambda: ticks)
+    graph.publisher(JointState, "joint_states")
+    graph.until(lambda: player.poll() is not None)
+    assert player.returncode == 1 and "publishes /joint_states" in player.output
 
 
 @pytest.mark.parametrize("rate", ["0", "-1", "nan"])

@@ -19,6 +19,12 @@ from av_localization.ros.parameters import Kind, Parameters
 
 REPORT_S = 1.0
 JOB_PERIOD_S = 0.25
+CLOCK_START_S = 10.0
+"""How long a player or simulator may take to load."""
+
+
+def is_remapped(node: rclpy.node.Node, topic: str) -> bool:
+    return node.resolve_topic_name(topic) != node.resolve_topic_name(topic, only_expand=True)
 
 
 class Node(rclpy.node.Node, Generic[Kind]):
@@ -34,6 +40,12 @@ class Node(rclpy.node.Node, Generic[Kind]):
         self.periodic_jobs: list[Callable[[], object]] = []
         """Small jobs that share one timer, because each wake-up costs more than they do."""
         self.every(JOB_PERIOD_S, lambda: [job() for job in self.periodic_jobs])
+        self.paused = False
+        """Whether simulated time stands still: the recording is yet to start, is paused or has ended."""
+        self._started, self._paused_s = time.monotonic(), 0.0
+        self._last_look = self._started, self.now()
+        if self.get_parameter("use_sim_time").value:
+            self.periodic_jobs.append(self._watch_clock)
 
     @property
     def settings(self) -> Kind:
@@ -58,6 +70,18 @@ class Node(rclpy.node.Node, Generic[Kind]):
         """The ROS time in seconds."""
         return self.get_clock().now().nanoseconds / 1e9
 
+    def running_s(self) -> float:
+        """Seconds since the start on the machine's clock, less those in which the node was `paused`."""
+        return time.monotonic() - self._started - self._paused_s
+
+    def _watch_clock(self) -> None:
+        (then, before), self._last_look = self._last_look, (time.monotonic(), self.now())
+        # Time that has never run, and that nobody offers, is a wrong use_sim_time.
+        expected = before > 0 or then < self._started + CLOCK_START_S or self.count_publishers("/clock") > 0
+        self.paused = expected and self._last_look[1] == before
+        if self.paused:
+            self._paused_s += self._last_look[0] - then
+
     @contextmanager
     def throttled(self, seconds: float) -> Iterator[None]:
         """Make the block last at least that long, so that messages gather into a batch meanwhile."""
@@ -66,7 +90,7 @@ class Node(rclpy.node.Node, Generic[Kind]):
         time.sleep(max(until - time.monotonic(), 0))
 
     def is_remapped(self, topic: str) -> bool:
-        return self.resolve_topic_name(topic) != self.resolve_topic_name(topic, only_expand=True)
+        return is_remapped(self, topic)
 
     def every(self, period_s: float, callback: Callable[[], object]) -> Timer:
         """Call back on the machine's own clock, which runs on while simulated time stands still."""

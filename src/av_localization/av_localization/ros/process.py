@@ -37,6 +37,10 @@ def run(maker: str, packet_bytes: int = LARGE_PACKETS) -> int:
     except (InputError, OSError) as error:
         print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
         return 1
+    except ModuleNotFoundError as error:
+        remedy = "Run rosdep, install requirements/robot.txt and build as docs/install.md says"
+        print(f"{Path(sys.argv[0]).name}: {error.name} is not installed. {remedy}.", file=sys.stderr)
+        return 1
     finally:
         # A launch file passes on the terminal's Ctrl-C, so a second one may come while Python exits.
         signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,7 +1,9 @@
 """A subscription that fits itself to its publisher, is read in batches, and can say what is wrong with it."""
 
+import math
 import re
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,13 +12,15 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from av_localization.ros.diagnostics import ERROR, OK, Status
+from av_localization.ros.diagnostics import ERROR, OK, WARN, Status
 from av_localization.ros.messages import message_class
 from av_localization.ros.node import Node
+from av_localization.ros.transport import discovers_only_this_machine
 
 Wake = Callable[[], object] | None
 
 STALE_S = 1.5
+DROP_SHOWN_S = 5.0
 _OWN_OUTPUTS = re.compile("/annotated_image$|/voices/")
 # rclpy would warn that a publisher cannot be heard, just before we match it.
 _QUIET = SubscriptionEventCallbacks(use_default_callbacks=False)
@@ -35,6 +39,7 @@ class _Offer:
     type: str
     reliable: bool
     latched: bool = False
+    latched_reliably: bool = False
 
 
 class Topic:
@@ -64,14 +69,18 @@ class Topic:
         self._names = [node.resolve_topic_name(name) for name in names]
         self._types = [types] if isinstance(types, str) else types
         self._offer = _Offer(self._names[0], self._types[0], patient)
-        self._subscription: Any = None
+        self._subscriptions: list[Any] = []
+        self._sent_times: deque[int] = deque(maxlen=2 * depth + 100)
         self.published = False
         """Whether there is a publisher that we can read."""
         self.count = 0
         """Messages received so far."""
         self.rate_hz = 0.0
         """As of the last `status`."""
-        self._heard = time.monotonic()
+        self.dropped = 0
+        """Of those, the ones that `drop` was called for."""
+        self._dropped_why, self._dropped_at = "", -math.inf
+        self._heard, self._heard_running_s = time.monotonic(), node.running_s()
         self._counted = self._heard, 0
         self._match()
         node.periodic_jobs.append(self._match)
@@ -83,6 +92,12 @@ class Topic:
     @property
     def reliable(self) -> bool:
         return self._offer.reliable
+
+    @property
+    def publishers(self) -> list[str]:
+        """The full names of the nodes that publish it."""
+        found = self._node.get_publishers_info_by_topic(self.name)
+        return sorted(f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found)
 
     @property
     def stale(self) -> bool:
@@ -99,6 +114,11 @@ class Topic:
         offset = self._node.now() - time.time() if taken else 0.0
         return [(message, info["received_timestamp"] / 1e9 + offset) for message, info in taken]
 
+    def drop(self, why: str) -> None:
+        """Count a message that cannot be used. `why` completes "A message was dropped: ..."."""
+        self.dropped += 1
+        self._dropped_why, self._dropped_at = why, time.monotonic()
+
     def status(self, silent: bytes = ERROR) -> Status:
         """The rate since the last call and, at the level `silent`, why nothing comes."""
         now, (then, before) = time.monotonic(), self._counted
@@ -107,28 +127,51 @@ class Topic:
             "topic": self.name,
             "rate_hz": round(self.rate_hz, 1),
             "messages": self.count,
+            "dropped": self.dropped,
             "published": self.published,
             "reliable": self.reliable,
         }
-        if not self.stale:
-            return Status(OK, "OK" if self.count else f"Waiting for {self.name}.", values)
-        return Status(silent, self._why_silent(now - self._heard), values)
+        if (silent_s := self._node.running_s() - self._heard_running_s) >= STALE_S:
+            return Status(silent, self._why_silent(silent_s), values)
+        if now - self._dropped_at < DROP_SHOWN_S:
+            cause = f"A message on {self.name} was dropped: {self._dropped_why}."
+            return Status(WARN, f"{cause} Check the node that publishes it.", values)
+        if self._node.paused:
+            return Status(OK, "Simulated time stands still.", values)
+        return Status(OK, "OK" if self.count else f"Waiting for {self.name}.", values)
 
     def close(self) -> None:
         self._node.periodic_jobs.remove(self._match)
-        self._node.destroy_subscription(self._subscription)
-        self._subscription = None
+        self._unsubscribe()
+
+    def _unsubscribe(self, keep: int = 0) -> None:
+        while len(self._subscriptions) > keep:
+            self._node.destroy_subscription(self._subscriptions.pop())
 
     def _drain(self) -> list[tuple[Any, dict[str, int]]]:
         taken, self._arrived = self._arrived, []
-        if self._subscription:
-            handle, kind = self._subscription.handle, self._subscription.msg_type
+        for number, subscription in enumerate(self._subscriptions, start=1):
+            handle = subscription.handle
             with handle:
-                while len(taken) < self._depth and (item := handle.take_message(kind, False)):
+                while len(taken) < number * self._depth and (
+                    item := handle.take_message(subscription.msg_type, False)
+                ):
                     taken.append(item)
+        if self._latched:
+            taken = self._once_each(taken)
         if taken:
-            self.count, self._heard = self.count + len(taken), time.monotonic()
+            self.count += len(taken)
+            self._heard, self._heard_running_s = time.monotonic(), self._node.running_s()
         return taken
+
+    def _once_each(self, taken: list[tuple[Any, dict[str, int]]]) -> list[tuple[Any, dict[str, int]]]:
+        """A latched publisher's messages come by both subscriptions. The time of sending tells the copies."""
+        fresh = []
+        for item in sorted(taken, key=lambda item: item[1]["source_timestamp"]):
+            if (sent := item[1]["source_timestamp"]) not in self._sent_times or not sent:
+                self._sent_times.append(sent)
+                fresh.append(item)
+        return fresh
 
     def _deliver(self, message: Any, info: dict[str, int]) -> None:
         self._arrived.append((message, info))
@@ -141,24 +184,30 @@ class Topic:
     def _match(self) -> None:
         best = self._best_offer()
         offer, self.published = best or self._offer, best is not None
-        if self._subscription and offer == self._offer:
+        if self._subscriptions and offer == self._offer:
             return
         if (kind := message_class(offer.type)) is None:
             self.published = False
             return
-        if self._subscription:
-            self._node.destroy_subscription(self._subscription)
-        qos = QoSProfile(
-            depth=self._depth,
-            reliability=ReliabilityPolicy.RELIABLE if offer.reliable else ReliabilityPolicy.BEST_EFFORT,
-            durability=DurabilityPolicy.TRANSIENT_LOCAL if offer.latched else DurabilityPolicy.VOLATILE,
-        )
+        # Only a volatile subscription hears every publisher, and only a latched one gets what they have kept.
+        same = (offer.name, offer.type, offer.reliable) == (self.name, self._offer.type, self.reliable)
+        self._unsubscribe(keep=1 if same else 0)
+        self._offer = offer
+        if not self._subscriptions:
+            self._subscribe(kind, DurabilityPolicy.VOLATILE, offer.reliable)
+        if offer.latched:
+            self._subscribe(kind, DurabilityPolicy.TRANSIENT_LOCAL, offer.latched_reliably)
+
+    def _subscribe(self, kind: Any, durability: DurabilityPolicy, reliable: bool) -> None:
+        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+        qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
         group = None if self._callback or self._wake else _Unattended()
         deliver: Any = self._deliver  # rclpy's annotation leaves out the second argument.
-        self._subscription = self._node.create_subscription(
-            kind, offer.name, deliver, qos, callback_group=group, event_callbacks=_QUIET
+        self._subscriptions.append(
+            self._node.create_subscription(
+                kind, self.name, deliver, qos, callback_group=group, event_callbacks=_QUIET
+            )
         )
-        self._offer = offer
 
     def _best_offer(self) -> _Offer | None:
         """Best effort can lose large messages, so plain pictures sent that way are the last resort."""
@@ -173,9 +222,15 @@ class Topic:
         found = [p for p in self._node.get_publishers_info_by_topic(name) if p.topic_type in self._types]
         if not found:
             return None
-        reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in found)
-        kept = any(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in found)
-        return _Offer(name, found[0].topic_type, reliable and self._patient, kept and self._latched)
+        offered = [publisher.qos_profile for publisher in found]
+        kept = [
+            qos for qos in offered if self._latched and qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+        ]
+        reliable, kept_reliably = (
+            self._patient and all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in group)
+            for group in (offered, kept)
+        )
+        return _Offer(name, found[0].topic_type, reliable, bool(kept), bool(kept) and kept_reliably)
 
     def _why_silent(self, seconds: float) -> str:
         offer = self._best_offer()
@@ -194,4 +249,7 @@ class Topic:
             and not _OWN_OUTPUTS.search(name)
         ]
         remedy = f"Remap it to {' or '.join(others)}" if others else "Start its driver, or remap it"
-        return f"Nothing publishes {wanted}. {remedy}."
+        elsewhere = (
+            " For a driver on another machine, launch with network:=subnet." * discovers_only_this_machine()
+        )
+        return f"Nothing publishes {wanted}. {remedy}.{elsewhere}"

@@ -1,7 +1,10 @@
 """`avtrack simulate`: render a scene with exact truth."""
 
 import argparse
+from importlib.util import find_spec
 from pathlib import Path
+
+from av_localization.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +24,8 @@ def _seed(text: str) -> int:
 
 
 def run(args: argparse.Namespace) -> int:
+    if not find_spec("pyroomacoustics"):
+        raise InputError("The simulator needs pyroomacoustics. Run `pip install pyroomacoustics`.")
     from av_tracker.simulation.random_scenes import random_scene
     from av_tracker.simulation.scene import load_scene
 

@@ -18,6 +18,16 @@ class BagSettings(Section):
     robot_speaking: str = setting("", "The std_msgs/Bool topic that says when the robot itself speaks")
 
 
+class FileSettings(Section):
+    """Files are found by kind. These choose where a folder has several; `none` leaves one out."""
+
+    audio: tuple[str, ...] = setting(
+        (), "The sound's file, or its files in the order of the channels; `*` is any text"
+    )
+    video: str = setting("", "The video's file")
+    head: str = setting("", "The table of the head's angles")
+
+
 class TargetSettings(Section):
     particles: int = setting(
         48, "Particles for each target; twice as many with up to four microphones", ge=16, le=4096
@@ -124,6 +134,7 @@ class Settings(SensorSettings):
     seed: int = setting(0, "The same input and seed give the same output", ge=0)
     frames: FrameSettings = FrameSettings()
     bag: BagSettings = BagSettings()
+    files: FileSettings = FileSettings()
     targets: TargetSettings = TargetSettings()
     asoh: AsohSettings = AsohSettings()
     gatica_perez: GaticaPerezSettings = GaticaPerezSettings()

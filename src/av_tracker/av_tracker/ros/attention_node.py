@@ -75,6 +75,8 @@ class AttentionNode(Node[Settings]):
         attention, now = self.settings.attention, self.now()
         if not attention.enabled:
             return Status(OK, "Switched off. Set attention.enabled to move the head.")
+        if self.paused or not self._tracks.count:
+            return Status(OK, "Waiting for tracks.")
         fault = self._gaze.tracks_fault(now) or (
             attention.controller != "none" and self._gaze.joints_fault(now)
         )

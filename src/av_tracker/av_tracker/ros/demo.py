@@ -20,7 +20,7 @@ from av_msgs.msg import Tracks
 from av_localization.audio.assembler import BlockAssembler
 from av_localization.core.inputs import AudioChunk, Frame
 from av_localization.errors import InputError
-from av_localization.ros.transport import connected
+from av_localization.ros.transport import THIS_MACHINE, connected
 from av_tracker.core.estimates import Estimate
 from av_tracker.methods import load_settings
 from av_tracker.outputs.folder import staged
@@ -43,7 +43,7 @@ def run_demo(out: Path) -> None:
     print("Starting the sound, vision and tracker nodes on a simulated recording.", flush=True)
     with tempfile.TemporaryDirectory() as logs:
         # Nothing leaves this machine, or meets a robot that is running on it.
-        os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="97", ROS_LOG_DIR=logs)
+        os.environ.update(THIS_MACHINE, ROS_DOMAIN_ID="97", ROS_LOG_DIR=logs)
         with connected(ROS_ARGS), ExitStack() as graph:
             rig = ["--ros-args", *ROS_ARGS, "-p", f"rig:={RECORDING / 'rig.yaml'}"]
             nodes = [graph.enter_context(_running(package, name, *rig)) for name, package in NODES.items()]

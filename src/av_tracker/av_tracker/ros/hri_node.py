@@ -88,7 +88,9 @@ class HriNode(Node[Settings]):
 
     def _match(self, voices: list[Track], estimate: Estimate) -> None:
         for sight in self._sight.take():
-            self._lens = from_lens(sight.lens)
+            # The detector's regions are in the camera's own picture, not in ours that was turned upright.
+            lens = from_lens(sight.lens)
+            self._lens = lens.turned(-lens.turns)
         if self._lens is None or estimate.camera_pose is None:
             return
         places = {hri.voice_id(track.id): place(track, estimate) for track in voices}

@@ -3,18 +3,21 @@
 `ros2 launch` runs on the system's Python, which lacks our requirements, so this imports none of them.
 """
 
+import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
-from ament_index_python import get_package_share_path
+from ament_index_python import get_package_share_path, get_packages_with_prefixes
 from launch import Action, LaunchContext
-from launch.actions import DeclareLaunchArgument, Shutdown, TimerAction
+from launch.actions import DeclareLaunchArgument, LogInfo, Shutdown, TimerAction
 from launch.conditions import evaluate_condition_expression
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
+
+from av_tracker.ros.network import RANGES, reach
 
 SHARE = get_package_share_path("av_tracker")
 METHODS = SHARE / "config" / "methods"
@@ -23,6 +26,21 @@ START_S = 20
 RESPAWN_S = 0.2
 """Long enough for a refusal to end the launch first."""
 DRAIN_S = 2.0
+TOPICS = {
+    "audio_topic": "audio/audio_stamped",
+    "audio_info_topic": "audio/audio_info",
+    "image_topic": "image_raw",
+    "camera_info_topic": "camera_info",
+    "joint_states_topic": "joint_states",
+}
+OPTIONAL = {
+    "record": ("record", "Save the inputs and the rig, ready for `avtrack track`"),
+    "voices": ("voices", "Publish each person's voice"),
+    "attention": ("attention", "Choose whom to face"),
+    "hri": ("hri_bridge", "Publish ROS4HRI topics"),
+    "capture": ("capture", "Capture the sound from a sound card"),
+}
+"""For each switch, its executable and what that does."""
 
 
 def common_arguments(use_sim_time: bool, rviz: bool = False) -> list[DeclareLaunchArgument]:
@@ -35,7 +53,22 @@ def common_arguments(use_sim_time: bool, rviz: bool = False) -> list[DeclareLaun
         argument("use_sim_time", use_sim_time, "Follow /clock"),
         argument("rviz", rviz, "Start RViz"),
         argument("one_process", False, "Host the sound, vision and tracker nodes in one process"),
+        DeclareLaunchArgument(
+            "network", default_value=RANGES[0], description="Which machines can take part", choices=RANGES
+        ),
+        *(argument(name, topic, "Where this input is published") for name, topic in TOPICS.items()),
+        *(argument(name, False, description) for name, (_, description) in OPTIONAL.items()),
+        argument("record_folder", "recordings", "Where each recording gets a new folder"),
     ]
+
+
+def why_no_rviz() -> str:
+    """Empty if RViz can be started."""
+    if "rviz2" not in get_packages_with_prefixes():
+        return "RViz is not installed. Install ros-jazzy-rviz2"
+    if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        return "there is no screen. Set DISPLAY"
+    return ""
 
 
 def argument(name: str, default: object, description: str) -> DeclareLaunchArgument:
@@ -44,11 +77,19 @@ def argument(name: str, default: object, description: str) -> DeclareLaunchArgum
 
 
 class Graph:
-    """Makes the nodes of one launch from its arguments. `topics` are remappings."""
+    """Makes the nodes of one launch from its arguments."""
 
-    def __init__(self, context: LaunchContext, topics: dict[str, str] | None = None) -> None:
+    def __init__(self, context: LaunchContext, domain: str = "") -> None:
+        """With a `domain` of its own, the launch also ignores the user's peers and discovery server."""
         self._context, self._started = context, time.monotonic()
-        self._remappings = list((topics or {}).items())
+        self._remappings = [(old, self.text(name)) for name, old in TOPICS.items() if self.text(name) != old]
+        # Given to each process, so that a launch file that includes ours keeps its own environment.
+        self._environment, self._reach = reach(self.text("network"), alone=bool(domain))
+        if domain:
+            self._environment["ROS_DOMAIN_ID"] = domain
+        if self.switch("rviz") and (why := why_no_rviz()):
+            raise RuntimeError(f"rviz: {why}, or leave out rviz:=true.")
+        self.optional = [executable for name, (executable, _) in OPTIONAL.items() if self.switch(name)]
         self.files = [METHODS / f"{self.text('method')}.yaml"]
         if file := self.path("params_file"):
             self.files.append(file)
@@ -70,18 +111,21 @@ class Graph:
         return path
 
     def tracking(self) -> list[Action]:
-        """From sensors to tracks, and their view."""
+        """From sensors to tracks, their view, and the nodes that are switched on."""
         # `Settings.needs_pixels`, which cannot be imported here.
         if self.switch("one_process") or self._setting("filter") == "gatica-perez":
             nodes = [self.node("all_in_one")]
         else:
-            stages = [self.node(name, package="av_localization") for name in ("sound", "vision")]
-            nodes = [*stages, self.node("tracker")]
-        return [*nodes, self.node("view"), *([self._rviz()] if self.switch("rviz") else [])]
+            nodes = [self.node(name) for name in ("sound", "vision", "tracker")]
+        nodes += [self.node(name) for name in ("view", *self.optional)]
+        return [LogInfo(msg=self._reach), *nodes, *([self._rviz()] if self.switch("rviz") else [])]
 
-    def node(self, executable: str, package: str = "av_tracker", **parameters: Any) -> Node:
+    def node(self, executable: str) -> Node:
         """One of our nodes, started again if it dies."""
-        parameters["use_sim_time"] = self.switch("use_sim_time")
+        package = "av_localization" if executable in ("sound", "vision", "capture") else "av_tracker"
+        parameters: dict[str, Any] = {"use_sim_time": self.switch("use_sim_time")}
+        if executable == "record":
+            parameters["folder"] = self.text("record_folder")
         if self.rig:
             parameters["rig"] = str(self.rig)
         revival = {"respawn": True, "respawn_delay": RESPAWN_S, "on_exit": self._refusal}
@@ -89,9 +133,10 @@ class Graph:
 
     def player(self, recording: Path, rate: str, loop: bool, listeners: Sequence[str] = ()) -> Node:
         """Starts when the nodes are ready. Its end is the end of the launch, unless RViz is open."""
+        self.refuse_capture()
         arguments = [str(recording), "--rig", str(Path(self.rig).expanduser()), "--rate", rate]
         arguments += ["--params-file", str(self.files[-1]), *(["--loop"] if loop else [])]
-        arguments += ["--wait-for", "sound", "vision", "tracker", *listeners]
+        arguments += ["--wait-for", "sound", "vision", "tracker", *self.optional, *listeners]
 
         def finish(event: Any, context: LaunchContext) -> Action | None:
             if event.returncode and not context.is_shutdown:
@@ -102,11 +147,15 @@ class Graph:
 
         return self.program("av_tracker", "play", arguments=arguments, on_exit=finish)
 
+    def refuse_capture(self) -> None:
+        if "capture" in self.optional:
+            raise RuntimeError("capture: this launch brings its own sound. Leave out capture:=true.")
+
     def program(self, package: str, executable: str, **options: Any) -> Node:
         """Any node, in our namespace."""
         namespace = self.text("namespace") or None
         options |= {"namespace": namespace, "remappings": self._remappings, "output": "screen"}
-        return Node(package=package, executable=executable, **options)
+        return Node(package=package, executable=executable, additional_env=self._environment, **options)
 
     def _rviz(self) -> Node:
         frame = self._setting("frames.tracking") or "base_link"

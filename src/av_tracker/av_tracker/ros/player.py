@@ -14,7 +14,8 @@ from av_localization.core.inputs import RobotSpeaking
 from av_localization.ros.transport import connected
 from av_tracker.recordings.bag.encoder import Encoder, nanoseconds
 from av_tracker.recordings.protocol import Recording, due
-from av_tracker.ros.outlets import Outlets
+from av_tracker.ros.driver_topics import DriverTopics
+from av_tracker.ros.publisher_guard import PublisherGuard
 
 CLOCK_S = 0.045
 """Every tick costs each node on simulated time a wake-up, so there are only about twenty a second."""
@@ -47,7 +48,7 @@ class Player(Node):
     def __init__(self, recording: Recording, encoder: Encoder) -> None:
         super().__init__("play", start_parameter_services=False)
         self._recording, self._encoder = recording, encoder
-        self._outlets = Outlets(self)
+        self._topics, self._guard = DriverTopics(self), PublisherGuard(self)
 
     def wait_for_listeners(self, nodes: Sequence[str] | None) -> None:
         """Until the named nodes run or, without a list, until anybody subscribes."""
@@ -70,24 +71,27 @@ class Player(Node):
             # That message has no stamp but the clock's.
             if now - ticked >= CLOCK_S or isinstance(item, RobotSpeaking):
                 ticked = now
-                self._outlets.tick(nanoseconds(now))
+                self._topics.tick(nanoseconds(now))
+            self._guard.check(messages)
             for message in messages:
-                if self._outlets.advertise(message):  # A topic that begins late must be discovered first.
+                if self._topics.advertise(message):  # A topic that begins late must be discovered first.
                     time.sleep(SETTLE_S)
-                self._outlets.publish(message)
-        self._outlets.flush()
+                self._topics.publish(message)
+        self._topics.flush()
 
     def _advertise(self) -> None:
         """The topics of the recording's start, and what is latched on them."""
-        for item in takewhile(lambda item: due(item) < PREVIEW_S, self._recording.inputs()):
-            for message in self._encoder.encode(item):
-                self._outlets.advertise(message)
-                if message.latched:
-                    self._outlets.publish(message)
+        start = takewhile(lambda item: due(item) < PREVIEW_S, self._recording.inputs())
+        messages = [message for item in start for message in self._encoder.encode(item)]
+        self._guard.check_first(messages)
+        for message in messages:
+            self._topics.advertise(message)
+            if message.latched:
+                self._topics.publish(message)
 
     def _wait_for_subscriber(self) -> None:
         self.get_logger().info("Waiting for a subscriber; `--wait-for` with no names starts at once")
-        while not self._outlets.subscribers():
+        while not self._topics.subscribers():
             time.sleep(0.1)
 
     def _wait_for_nodes(self, names: Sequence[str]) -> None:
@@ -105,6 +109,6 @@ class Player(Node):
 
     def _let_discovery_settle(self) -> None:
         before = None
-        while (count := self._outlets.subscribers()) != before:
+        while (count := self._topics.subscribers()) != before:
             before = count
             time.sleep(SETTLE_S)

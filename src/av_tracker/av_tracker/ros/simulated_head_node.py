@@ -13,7 +13,7 @@ from av_tracker.core.settings import SimulationSettings
 from av_tracker.methods import METHODS_FOLDER
 from av_tracker.recordings.bag.encoder import Encoder, Message, nanoseconds
 from av_tracker.recordings.protocol import EPOCH
-from av_tracker.ros.outlets import Outlets
+from av_tracker.ros.driver_topics import DriverTopics
 from av_tracker.simulation.acoustics import HOP_S
 from av_tracker.simulation.head import JOINTS, SimulatedHead
 from av_tracker.simulation.scene import load_scene
@@ -26,7 +26,7 @@ class SimulatedHeadNode(Node[SimulationSettings]):
         super().__init__("simulated_head", SimulationSettings)
         path = Path(self.settings.scene or _BUNDLED / "scene.yaml").expanduser()
         self._head = SimulatedHead(load_scene(path, self.rig))
-        self._encoder, self._outlets = Encoder(self._head.world.scene.recorded_rig), Outlets(self)
+        self._encoder, self._topics = Encoder(self._head.world.scene.recorded_rig), DriverTopics(self)
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
         self._positions = Topic(self, "head_controller/commands", "std_msgs/msg/Float64MultiArray", 1)
         self._trajectories = Topic(
@@ -35,7 +35,7 @@ class SimulatedHeadNode(Node[SimulationSettings]):
         self._trajectory: Any = None
         self._trajectory_start = 0.0
         description = {"data": (_BUNDLED / "head.urdf").read_text()}
-        self._outlets.publish(Message("robot_description", "std_msgs/msg/String", description, latched=True))
+        self._topics.publish(Message("robot_description", "std_msgs/msg/String", description, latched=True))
         # One step a tick and no catching up: on a busy machine the simulated time runs slow instead.
         self.every(HOP_S / self.settings.speed, self._step)
 
@@ -44,10 +44,10 @@ class SimulatedHeadNode(Node[SimulationSettings]):
         inputs, time = self._head.step(), self._head.time
         state = JointState(header=to_header(EPOCH + time), name=JOINTS, position=self._head.angles.tolist())
         self._joint_states.publish(state)
-        self._outlets.tick(nanoseconds(time))
+        self._topics.tick(nanoseconds(time))
         for item in inputs:
             for message in self._encoder.encode(item):
-                self._outlets.publish(message)
+                self._topics.publish(message)
 
     def _obey(self) -> None:
         for command in self._positions.take():

@@ -16,7 +16,7 @@ from av_tracker.ros.fields import filled
 DEPTH = 100
 
 
-class Outlets:
+class DriverTopics:
     """All topics but TF and `/clock` follow the node's namespace."""
 
     def __init__(self, node: Node) -> None:
@@ -33,9 +33,8 @@ class Outlets:
             return False
         if not (kind := message_class(message.type)):
             raise InputError(f"{message.type} is not installed. Source a workspace that has it.")
-        topic = message.topic if _is_tf(message.topic) else message.topic.lstrip("/")
         qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL) if message.latched else DEPTH
-        self._publishers[message.topic] = self._node.create_publisher(kind, topic, qos)
+        self._publishers[message.topic] = self._node.create_publisher(kind, topic_name(message), qos)
         return True
 
     def publish(self, message: Message) -> None:
@@ -45,7 +44,7 @@ class Outlets:
 
     def subscribers(self) -> int:
         """Those of TF do not count: half of all nodes listen to it."""
-        return sum(p.get_subscription_count() for topic, p in self._publishers.items() if not _is_tf(topic))
+        return sum(p.get_subscription_count() for topic, p in self._publishers.items() if not is_tf(topic))
 
     def flush(self) -> None:
         """Wait until reliable subscribers have everything."""
@@ -53,5 +52,9 @@ class Outlets:
             publisher.wait_for_all_acked(Duration(seconds=2))
 
 
-def _is_tf(topic: str) -> bool:
+def is_tf(topic: str) -> bool:
     return topic in ("/tf", "/tf_static")
+
+
+def topic_name(message: Message) -> str:
+    return message.topic if is_tf(message.topic) else message.topic.lstrip("/")
