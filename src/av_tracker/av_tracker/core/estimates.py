@@ -33,6 +33,8 @@ class Track:
     covariance: Array = field(default_factory=lambda: _UNKNOWN)
     seen: bool = False
     """Whether the camera has had a look at this target, so that `p_human` rests on more than its sound."""
+    p_facing: float = math.nan
+    """How likely it is to face the robot; NaN while its head is not in view."""
 
     @property
     def direction(self) -> Array:
