@@ -1,9 +1,12 @@
+import argparse
+
 import numpy as np
 import pytest
 
 from av_localization.config.presets import PRESETS
-from av_localization.config.rig import Rig, load_rig, rig_text, save_rig
+from av_localization.config.rig import Rig, load_rig, save_rig
 from av_localization.errors import InputError
+from av_tracker.cli.options import add_input_options, settings_from
 from av_tracker.methods import load_settings, method_names
 
 RIG = """\
@@ -93,10 +96,11 @@ def test_an_odas_file_gives_its_array(saved):
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_each_preset_is_a_centred_array_that_survives_saving(saved, name):
+def test_each_preset_is_a_centred_array_that_survives_saving(saved, name, tmp_path):
     rig = load_rig(saved(f"array: {{preset: {name}}}"))
     assert np.abs(rig.array.centre).max() < 0.003
-    assert load_rig(saved(rig_text(rig), "again.yaml")) == rig
+    save_rig(rig, tmp_path / "again.yaml")
+    assert load_rig(tmp_path / "again.yaml") == rig
 
 
 def test_a_board_upside_down_and_turned_has_its_microphones_where_they_are():
@@ -157,3 +161,89 @@ def test_a_presets_playback_channel_is_used_where_it_can_be_and_never_refused(sa
     assert (array.playback_in(6), array.playback_in(5)) == ((5,), ())
     moved = load_rig(saved("array: {preset: respeaker-usb-v2, channels: [2, 3, 4, 5]}")).array
     assert moved.playback_channels == ()
+
+
+ACOULAR = """<?xml version="1.1" encoding="utf-8"?>
+<MicArray name="three"><!-- a comment -->
+  <pos Name="Point 1" x="\t0.03\t" y="0" z="0"/><pos x="0" y="3e-2" z="0"/><pos x="-0.03" y="0" z="0"/>
+</MicArray>"""
+HARK = """<hark_xml version="1.3"><positions type="microphone" frame="0" coordinate="cartesian">
+  <position x="0" y="0.03" z="0" id="1" path=""/><position x="0.03" y="0" z="0" id="0" path=""/>
+  <position x="-0.03" y="0" z="0" id="2" path=""/>
+</positions></hark_xml>"""
+CAMERA_INFO = """image_width: 640
+image_height: 480
+camera_name: webcam
+camera_matrix: {rows: 3, cols: 3, data: [500, 0, 300, 0, 510, 250, 0, 0, 1]}
+distortion_model: plumb_bob
+distortion_coefficients: {rows: 1, cols: 5, data: [-0.2, 0.1, 0, 0, 0]}
+"""
+
+
+@pytest.mark.parametrize("text", [ACOULAR, HARK], ids=["acoular", "hark"])
+def test_microphones_in_xml_serve_as_a_rig_or_in_one(saved, text):
+    wanted = load_rig(saved(RIG)).array
+    array = load_rig(saved(text, "mics.xml")).array
+    assert (array.channels, array.positions) == ((0, 1, 2), wanted.positions)
+    assert load_rig(saved("array: {geometry: mics.xml, channels: [1, 2, 3]}")).array == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (ACOULAR[:-5], "not XML"),
+        (HARK.replace("microphone", "tsp"), "no microphones"),
+        (HARK.replace("cartesian", "polar"), "cartesian"),
+        (HARK.replace('id="2"', 'id="c"'), "not a number"),
+        (ACOULAR.replace(' z="0"', "", 1), "lacks x, y or z"),
+        (HARK.replace("0.03", "30"), "Give metres"),
+    ],
+    ids=range(6),
+)
+def test_unusable_xml_is_refused_with_the_cause(saved, text, cause):
+    with pytest.raises(InputError, match=cause):
+        load_rig(saved(text, "mics.xml"))
+
+
+def test_a_cameras_calibration_file_gives_its_lens_at_any_size(saved, tmp_path):
+    alone = load_rig(saved(CAMERA_INFO, "webcam.yaml"))
+    save_rig(
+        load_rig(saved("camera: {calibration: webcam.yaml, position: [0, 0, 0]}")), tmp_path / "saved.yaml"
+    )
+    (tmp_path / "webcam.yaml").unlink()
+    for camera in (alone.camera, load_rig(tmp_path / "saved.yaml").camera):
+        whole, half = camera.lens(640, 480), camera.lens(320, 240)
+        assert (whole.fx, whole.fy, whole.cx, whole.cy) == pytest.approx((500, 510, 300, 250))
+        assert (half.fx, half.cx, half.distortion) == (pytest.approx(250), 149.75, (-0.2, 0.1, 0, 0, 0))
+    with pytest.raises(InputError, match="'equidistant' is not supported"):
+        load_rig(saved(CAMERA_INFO.replace("plumb_bob", "equidistant")))
+    with pytest.raises(InputError, match="holds no calibration"):
+        load_rig(saved(CAMERA_INFO.replace("500", "0")))
+
+
+@pytest.mark.parametrize("name", ["stereo:0.14", "stereo:14cm", "Stereo=140mm", "array: {spacing: 0.14}"])
+def test_a_stereo_pair_is_given_by_its_spacing_with_the_first_channel_on_the_left(saved, name):
+    array = load_rig(saved(name) if "{" in name else name).array
+    assert (array.channels, array.positions) == ((0, 1), ((0, 0.07, 0), (0, -0.07, 0)))
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [("stereo", "stereo:0.14"), ("stereo:14", "Give metres"), ("respeaker-usb", "`respeaker-usb-v2`")],
+)
+def test_a_name_that_is_nearly_a_rig_gets_its_remedy(name, remedy):
+    with pytest.raises(InputError, match=remedy):
+        load_rig(name)
+
+
+@pytest.mark.parametrize(
+    ("text", "masks"),
+    [("[30, -60]", (30, -60)), ("30,-60", (30, -60)), ("-60", (-60,)), ("[]", ()), ("", ())],
+)
+def test_the_set_option_takes_lists(text, masks):
+    parser = argparse.ArgumentParser()
+    add_input_options(parser)
+    pairs = [f"targets.masks_deg={text}", "custom.sizes=[1, 2]", "frames.array=[odd]", "files.audio=a*.wav"]
+    settings = settings_from(parser.parse_args([word for pair in pairs for word in ("--set", pair)]))
+    assert (settings.targets.masks_deg, settings.custom) == (masks, {"sizes": [1, 2]})
+    assert (settings.frames.array, settings.files.audio) == ("[odd]", ("a*.wav",))

@@ -20,12 +20,20 @@ def method_names() -> list[str]:
 
 
 def load_settings(
-    method: str = "default", params_file: Path | None = None, overrides: Mapping[str, Any] | None = None
+    method: str | Path = "default",
+    params_file: Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
 ) -> Settings:
-    """The method's settings, then the file's, then the overrides. Keys may be nested or dotted."""
-    if method not in method_names():
+    """The method's settings, then the file's, then the overrides. Keys may be nested or dotted.
+
+    A method of one's own is given as the `Path` of its parameter file.
+    """
+    if isinstance(method, str) and method not in method_names():
         raise InputError(f"There is no method `{method}`. {suggestion(method, method_names())}")
-    files = [METHODS_FOLDER / f"{method}.yaml", *([Path(params_file)] if params_file else [])]
+    files = [
+        method if isinstance(method, Path) else METHODS_FOLDER / f"{method}.yaml",
+        *([Path(params_file)] if params_file else []),
+    ]
     layers = [(str(path), _parameters(read_yaml(path))) for path in files]
     merged: dict[str, Any] = {}
     for source, layer in [*layers, ("Settings", overrides or {})]:

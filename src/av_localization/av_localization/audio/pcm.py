@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from av_localization.config.rig import MAX_CHANNELS
+from av_localization.config.microphones import MAX_CHANNELS
 from av_localization.core.geometry import Array
 from av_localization.errors import InputError
 

@@ -33,3 +33,8 @@ PRESETS = {
     "pepper": _flat(0, (-26.7, 34.3), (-26.7, -34.3), (31.3, 34.3), (31.3, -34.3)),
 }
 # fmt: on
+
+
+def preset_name(typed: object) -> str:
+    """`ReSpeaker USB v2` and `respeaker_usb_v2` both stand for `respeaker-usb-v2`."""
+    return "-".join(str(typed).lower().replace("_", " ").split())

@@ -1,7 +1,9 @@
 """The rig: where the microphones and the camera are on the head."""
 
 import math
-from itertools import combinations
+import os
+import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -9,149 +11,35 @@ import numpy as np
 import yaml
 from pydantic import field_validator, model_validator
 
+from av_localization.config.camera_info import lens_keys
 from av_localization.config.declaration import Section, setting
+from av_localization.config.microphone_xml import read_microphone_xml
+from av_localization.config.microphones import MicrophoneArray, Point
 from av_localization.config.odas import read_odas
-from av_localization.config.presets import PRESETS
+from av_localization.config.presets import PRESETS, preset_name
 from av_localization.config.yaml_file import read_yaml, suggestion, validated
-from av_localization.core.geometry import Array, Pose
+from av_localization.core.geometry import Pose
 from av_localization.core.lens import Lens
 from av_localization.errors import InputError
 
-Point = tuple[float, float, float]
-
 RIG_FILE = "rig.yaml"
 RIG_VERSION = 1
-MAX_MICROPHONES = 64
-MAX_CHANNELS = 256
-MIN_SPACING_M = 0.002
-MAX_SPAN_M = 2.5
 MAX_CAMERA_DISTANCE_M = 10.0
 NOMINAL_FOV_DEG = 70.0
 
-
-class _Mounting(Section):
-    """How a board sits on the head. It is worked into the positions, so no other code sees it."""
-
-    positions: tuple[Point, ...]
-    position: Point = (0.0, 0.0, 0.0)
-    rpy_deg: Point = (0.0, 0.0, 0.0)
-
-    def in_head_frame(self) -> list[list[float]]:
-        pose = Pose.from_rpy(np.radians(self.rpy_deg), self.position)
-        return (pose.apply(np.reshape(self.positions, (-1, 3))).round(6) + 0.0).tolist()
-
-
-class MicrophoneArray(Section):
-    shorthands: ClassVar = ("preset", "position", "rpy_deg")
-
-    positions: tuple[Point, ...] = setting(..., "Each microphone in the head frame", "m")
-    channels: tuple[int, ...] = setting(..., "The stream channel of each microphone, counted from 0")
-    playback_channels: tuple[int, ...] = setting((), "The stream channels that carry what the robot plays")
-    responses: Path | None = setting(None, "A SOFA file of measured responses, relative to the rig file")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _expand_shorthands(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        keys = dict(given)
-        if "preset" in keys:
-            name = "-".join(str(keys.pop("preset")).lower().replace("_", " ").split())
-            if name not in PRESETS:
-                raise ValueError(f"unknown preset `{name}`. {suggestion(name, PRESETS)}")
-            preset = PRESETS[name]
-            if keys.get("channels") not in (None, preset["channels"], list(preset["channels"])):
-                # A stream that is laid out otherwise may hold anything on the board's playback channel.
-                preset = preset | {"playback_channels": ()}
-            keys = preset | keys
-        if "rpy_deg" in keys and keys.get("responses"):
-            raise ValueError("`rpy_deg` cannot turn measured responses. Give both in the head's axes.")
-        mounting = {key: keys.pop(key) for key in ("position", "rpy_deg") if key in keys}
-        if mounting and "positions" in keys:
-            keys["positions"] = _Mounting(positions=keys["positions"], **mounting).in_head_frame()
-        return keys
-
-    @field_validator("positions")
-    @classmethod
-    def _check_positions(cls, positions: tuple[Point, ...]) -> tuple[Point, ...]:
-        if not 2 <= len(positions) <= MAX_MICROPHONES:
-            raise ValueError(f"{len(positions)} given. List from 2 to {MAX_MICROPHONES} microphones.")
-        pairs = sorted((math.dist(p, q), i, j) for (i, p), (j, q) in combinations(enumerate(positions), 2))
-        (closest, first, second), (span, _, _) = pairs[0], pairs[-1]
-        if span > MAX_SPAN_M:
-            raise ValueError(f"the array is {span:.3g} m wide. Give metres, not millimetres or centimetres.")
-        if closest < MIN_SPACING_M:
-            raise ValueError(
-                f"microphones [{first}] and [{second}] are at the same place. Give each its own, in metres."
-            )
-        return positions
-
-    @field_validator("channels", "playback_channels")
-    @classmethod
-    def _check_channels(cls, channels: tuple[int, ...]) -> tuple[int, ...]:
-        for index, channel in enumerate(channels):
-            if not 0 <= channel < MAX_CHANNELS:
-                raise ValueError(f"channel {channel} is out of range. Count the stream's channels from 0.")
-            if channel in channels[:index]:
-                raise ValueError(f"channel {channel} is listed twice. List each once.")
-        return channels
-
-    @model_validator(mode="after")
-    def _check_counts(self) -> "MicrophoneArray":
-        if len(self.channels) != len(self.positions):
-            raise ValueError(
-                f"{len(self.channels)} channels but {len(self.positions)} positions. "
-                "List one of each for every microphone."
-            )
-        if both := set(self.channels) & set(self.playback_channels):
-            raise ValueError(
-                f"channel {min(both)} is in both `channels` and `playback_channels`. Take it out of one."
-            )
-        return self
-
-    def playback_in(self, channels: int) -> tuple[int, ...]:
-        """The playback channels that a stream of this many channels holds."""
-        return tuple(channel for channel in self.playback_channels if channel < channels)
-
-    def check_stream(self, channels: int, rig_name: object = "the rig") -> None:
-        """Refuse a stream that lacks a microphone, or a playback channel other than a preset's.
-
-        Those who capture a known board often stop at its last microphone.
-        """
-        if max(self.channels) < channels:
-            needed = max(self.playback_channels, default=0) + 1
-            presets = [(board["channels"], board.get("playback_channels")) for board in PRESETS.values()]
-            if needed > channels and (self.channels, self.playback_channels) not in presets:
-                raise InputError(
-                    f"The sound has {channels} channels, but array.playback_channels in {rig_name} needs "
-                    f"{needed}. Count channels from 0, capture all of them, or remove that key."
-                )
-            return
-        if channels <= 2:
-            remedy = "Load the array's multi-channel firmware, and capture all of the device's channels"
-        elif max(self.channels) == channels and min(self.channels) > 0:
-            remedy = "Count channels from 0, or check the array's firmware"
-        else:
-            remedy = "Check the rig, the array's firmware and the number of channels captured"
-        have = "is mono (1 channel)" if channels == 1 else f"has {channels} channels"
-        raise InputError(
-            f"The sound {have}, but array.channels in {rig_name} needs {max(self.channels) + 1}. {remedy}."
-        )
-
-    @property
-    def centre(self) -> Array:
-        """The array frame has its origin here and the head frame's axes."""
-        return np.mean(self.positions, axis=0)
-
-    @property
-    def offsets(self) -> Array:
-        """The microphones (M, 3) in the array frame."""
-        return np.asarray(self.positions) - self.centre
+_STEREO = re.compile(r"stereo[:=-](\d*[.,]?\d+) ?(m|cm|mm)?", re.IGNORECASE)
+_PER_METRE = {"m": 1, "cm": 100, "mm": 1000}
+_GEOMETRY_READERS = {".cfg": read_odas, ".xml": read_microphone_xml}
+RIG_SUFFIXES = (".yaml", ".yml", *_GEOMETRY_READERS)
 
 
 class Camera(Section):
+    shorthands: ClassVar = ("calibration",)
+
     horizontal_fov_deg: float | None = setting(None, "Width of the view", "deg", gt=5, lt=175)
     distortion: tuple[float, ...] = setting((), "OpenCV's coefficients k1, k2, p1, p2, k3")
+    principal_point: tuple[float, float] = setting((0.5, 0.5), "As shares of the picture's width and height")
+    focal_ratio: float = setting(1.0, "The vertical focal length over the horizontal one", gt=0.2, lt=5)
     position: Point | None = setting(None, "The camera in the head frame", "m")
     rpy_deg: Point | None = setting(None, "Roll, pitch and yaw; zero looks along x", "deg")
     delay_s: float = setting(0.0, "How late the picture is against the sound", "s", ge=-2, le=2)
@@ -163,6 +51,13 @@ class Camera(Section):
         if position and (distance := math.hypot(*position)) > MAX_CAMERA_DISTANCE_M:
             raise ValueError(f"the camera is {distance:.3g} m from the head. Give metres, not millimetres.")
         return position
+
+    @field_validator("principal_point")
+    @classmethod
+    def _check_principal_point(cls, point: tuple[float, float]) -> tuple[float, float]:
+        if not all(0 < share < 1 for share in point):
+            raise ValueError("it is outside the picture. Divide its pixels by the width and the height.")
+        return point
 
     @field_validator("distortion")
     @classmethod
@@ -180,7 +75,9 @@ class Camera(Section):
 
     def lens(self, width: int, height: int) -> Lens:
         """The lens for pictures of this size; a common webcam's if the rig gives no field of view."""
-        return Lens.from_fov(width, height, self.horizontal_fov_deg or NOMINAL_FOV_DEG, self.distortion)
+        lens = Lens.from_fov(width, height, self.horizontal_fov_deg or NOMINAL_FOV_DEG, self.distortion)
+        u, v = self.principal_point
+        return replace(lens, fy=lens.fx * self.focal_ratio, cx=u * width - 0.5, cy=v * height - 0.5)
 
 
 class SoundMap(Section):
@@ -221,11 +118,15 @@ class Rig(Section):
         return Pose() if self.array is None else Pose(translation=self.array.centre)
 
 
-def load_rig(path: Path) -> Rig:
-    """A rig file, an ODAS `.cfg`, or the name of a preset."""
-    if str(path) in PRESETS and not path.is_file():
-        return Rig.model_validate({"array": {"preset": str(path)}})
-    keys = read_odas(path) if path.suffix.lower() == ".cfg" else read_yaml(path)
+def is_named(name: object) -> bool:
+    """Whether this stands for a rig without a file: a preset, or a stereo pair such as `stereo:0.14`."""
+    return preset_name(name) in PRESETS or bool(_STEREO.fullmatch(str(name)))
+
+
+def load_rig(path: str | Path) -> Rig:
+    """A rig file, another tool's geometry or calibration file, or a name for which `is_named` holds."""
+    path = Path(path)
+    keys = _read_keys(path) if path.is_file() else _named_keys(path)
     if not keys:
         raise InputError(f"{path} is empty. Describe the `array`, the `camera` or both.")
     rig = validated(Rig, keys, path)
@@ -239,15 +140,54 @@ def load_rig(path: Path) -> Rig:
     return rig.model_copy(update={"array": rig.array.model_copy(update={"responses": responses})})
 
 
-def rig_text(rig: Rig) -> str:
-    """The rig as the content of a rig file."""
-    keys = {"version": RIG_VERSION} | rig.model_dump(mode="json", exclude_defaults=True)
-    return yaml.safe_dump(keys, default_flow_style=None, sort_keys=False)
+def _named_keys(name: Path) -> dict[str, Any]:
+    if stereo := _STEREO.fullmatch(str(name)):
+        spacing = float(stereo[1].replace(",", ".")) / _PER_METRE[(stereo[2] or "m").lower()]
+        return {"array": {"spacing": spacing}}
+    if is_named(name):
+        return {"array": {"preset": str(name)}}
+    if str(name).lower().startswith("stereo") and name.suffix not in RIG_SUFFIXES:
+        raise InputError(f"`{name}` gives no spacing. Write it in metres, as in stereo:0.14.")
+    if str(name) == name.stem and not name.exists():
+        raise InputError(f"There is no file or preset `{name}`. {suggestion(preset_name(name), PRESETS)}")
+    return read_yaml(name)
+
+
+def _read_keys(path: Path) -> dict[str, Any]:
+    """The files that a rig names are worked into its keys, so a saved rig needs none of them."""
+    if reader := _GEOMETRY_READERS.get(path.suffix.lower()):
+        return reader(path)
+    keys = read_yaml(path)
+    if "camera_matrix" in keys:
+        return {"camera": lens_keys(keys, path)}
+    if file := _pop_file(keys, "array", "geometry", path):
+        if file.suffix.lower() not in _GEOMETRY_READERS:
+            raise InputError(f"{path}: array.geometry is {file.name}. Name an .xml or an ODAS .cfg file.")
+        keys["array"] = _read_keys(file)["array"] | keys["array"]
+    if file := _pop_file(keys, "camera", "calibration", path):
+        keys["camera"] = lens_keys(read_yaml(file), file) | keys["camera"]
+    return keys
+
+
+def _pop_file(keys: dict[str, Any], section: str, key: str, path: Path) -> Path | None:
+    name = keys[section].pop(key, None) if isinstance(keys.get(section), dict) else None
+    if name is None:
+        return None
+    # Camera drivers name their calibration by a URL.
+    file = path.parent / os.path.expanduser(str(name).removeprefix("file://"))  # noqa: PTH111 - Never raises.
+    if not file.is_file():
+        raise InputError(f"{path}: {section}.{key}: there is no {file}. Give it relative to the rig file.")
+    return file
+
+
+def rig_keys(rig: Rig) -> dict[str, Any]:
+    """The rig as the keys of a rig file."""
+    return {"version": RIG_VERSION} | rig.model_dump(mode="json", exclude_defaults=True)
 
 
 def save_rig(rig: Rig, path: Path) -> None:
     """Write a new rig file. One that exists is left as it is."""
-    text = rig_text(rig)
+    text = yaml.safe_dump(rig_keys(rig), default_flow_style=None, sort_keys=False)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)

@@ -34,19 +34,23 @@ def read_small_file(path: Path) -> bytes:
 
 def read_yaml(path: Path) -> dict[Any, Any]:
     """The file's mapping, which is empty for an empty file."""
-    try:
-        data = yaml.load(read_small_file(path), _Loader)
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        remedy = "Indent with spaces" if "'\\t'" in str(error.problem) else "Mend the YAML there"
-        raise InputError(f"{path}{line}: {error.problem}. {remedy}.") from None
-    except yaml.YAMLError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except ValueError as error:
-        raise InputError(f"{path}: {error}. Mend that value.") from None
+    data = parse_yaml(read_small_file(path), path)
     if not isinstance(data, dict | None):
         raise InputError(f"{path} holds no keys. Write lines of `key: value`.")
     return data or {}
+
+
+def parse_yaml(content: bytes, source: object) -> Any:
+    try:
+        return yaml.load(content, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        remedy = "Indent with spaces" if "'\\t'" in str(error.problem) else "Mend the YAML there"
+        raise InputError(f"{source}{line}: {error.problem}. {remedy}.") from None
+    except yaml.YAMLError:
+        raise InputError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+    except ValueError as error:
+        raise InputError(f"{source}: {error}. Mend that value.") from None
 
 
 class _Loader(yaml.SafeLoader):
