@@ -283,7 +283,7 @@ def test_head_angles_read_the_same_as_a_spreadsheet_saves_them(folder, text):
         ("head.csv", b"time_ms,yaw_rad\n0,0", "no header with time_s, yaw_deg"),
         ("head.csv", b"time_s,yaw_deg\n1700000000,0\n1700000002,5", "seconds from the first"),
         ("audio.flac", b"text", "Cannot read .*audio.flac"),
-        ("audio.wav", b"text", "both audio.flac and audio.wav"),
+        ("audio.wav", b"text", "any of audio.flac, audio.wav"),
         ("video.mp4", b"text", "Cannot read .*video.mp4"),
         (
             "rig.yaml",
@@ -351,7 +351,7 @@ def test_a_stray_bag_does_not_hide_a_folders_sound(folder):
 def test_a_folder_that_has_lost_its_sound_is_refused(folder, talk_folder):
     (folder / "audio.flac").unlink()
     shutil.copy(talk_folder / "video.mp4", folder)
-    with pytest.raises(InputError, match=r"no audio\.flac.*no `array`"):
+    with pytest.raises(InputError, match=r"has no sound.*files\.audio=none"):
         read(folder)
 
 
@@ -359,3 +359,30 @@ def test_a_name_that_is_not_utf8_is_refused(folder):
     (folder / "caf\udce9").symlink_to(folder)
     with pytest.raises(InputError, match="not UTF-8"):
         read(folder / "caf\udce9")
+
+
+@pytest.mark.parametrize("storage", list(StoragePlugin))
+def test_a_bag_whose_metadata_has_another_qos_is_read_whole(bag, storage):
+    metadata = bag(storage=storage) / "metadata.yaml"
+    about = yaml.safe_load(metadata.read_text())
+    for entry in about["rosbag2_bagfile_information"]["topics_with_message_count"]:
+        entry["topic_metadata"]["offered_qos_profiles"] = ""
+    metadata.write_text(yaml.safe_dump(about))
+    assert summary(read(metadata)) == summary(EVERYTHING)
+
+
+@pytest.mark.parametrize("metadata", [True, False])
+def test_a_split_bag_that_lacks_a_file_keeps_its_time_line_and_names_the_file(tmp_path, caplog, metadata):
+    parts = [CHUNKS[:30], CHUNKS[30:60], CHUNKS[60:]]
+    for number, chunks in enumerate(parts):
+        write_bag(tmp_path / str(number), chunks, RIG)
+    path = tmp_path / "0"
+    for number in (0, 2):
+        (tmp_path / str(number) / f"{number}.mcap").rename(path / f"run_{number}.mcap")
+    about = yaml.safe_load((path / "metadata.yaml").read_text())
+    about["rosbag2_bagfile_information"]["relative_file_paths"] = [f"run_{n}.mcap" for n in range(3)]
+    (path / "metadata.yaml").write_text(yaml.safe_dump(about)) if metadata else (
+        path / "metadata.yaml"
+    ).unlink()
+    assert summary(read(path)) == summary(parts[0] + parts[2])
+    assert "lacks run_1.mcap" in caplog.text

@@ -1,6 +1,5 @@
 """What a recording of any kind gives."""
 
-import logging
 from collections.abc import Iterator
 from typing import Protocol
 
@@ -18,18 +17,9 @@ class Recording(Protocol):
     """The ROS stamp of time zero."""
     sources: dict[str, str]
     """The file or topic of `Sound` and of `Camera`, for those that it has."""
-    faults: list[str]
-    """What is missing or damaged, each in a line with its remedy. It is whole after a pass over `inputs`."""
 
     def inputs(self) -> Iterator[Input]:
         """A fresh pass over everything, in the order of `due`. Times count from the first audio sample."""
-
-
-def note(faults: list[str], fault: str) -> None:
-    """Add a fault to a recording's, once however often the recording is read."""
-    if fault not in faults:
-        faults.append(fault)
-        logging.getLogger(__name__).warning("%s", fault)
 
 
 def due(item: Input) -> float:

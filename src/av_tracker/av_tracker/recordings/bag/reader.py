@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,12 @@ from rosbags import rosbag1, rosbag2
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_types_from_idl, get_types_from_msg, get_typestore
 
+from av_localization.config.yaml_file import read_yaml
 from av_localization.errors import InputError
 from av_tracker.recordings.bag import BAG_METADATA, BAG_SUFFIXES
 from av_tracker.recordings.bag.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS, jazzy_types
 from av_tracker.recordings.bag.salvage import Channel, Record, salvage
+from av_tracker.recordings.folder.names import files_in, series
 
 _log = logging.getLogger(__name__)
 
@@ -27,7 +30,6 @@ class BagReader:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.faults: list[str] = []
         self._parts = _open_parts(path)
         if not self._parts:
             raise InputError(f"{path} holds no message that can be read. Check that it is a bag, and whole.")
@@ -131,7 +133,7 @@ class _Part:
         logged = self.start
         try:
             with self._reader() as reader:
-                wanted = [connection for connection in reader.connections if connection.topic in topics]
+                wanted = [c for c in _stored_connections(reader) if c.topic in self.channels.keys() & topics]
                 for connection, logged, data in reader.messages(wanted):
                     yield self.channels[connection.topic], logged, data
         except Exception as error:
@@ -142,6 +144,12 @@ class _Part:
 
     def _reader(self) -> Any:
         return rosbag1.Reader(self.path) if _is_ros1(self.path) else rosbag2.Reader(self.path)
+
+
+def _stored_connections(reader: Any) -> list[Any]:
+    """Those of the storage files: rosbags passes over a topic whose QoS differs in metadata.yaml."""
+    storages = getattr(getattr(reader, "storage", None), "storages", [reader])
+    return [connection for storage in storages for connection in storage.connections]
 
 
 def _channel(connection: Any) -> Channel:
@@ -157,16 +165,38 @@ def _open_parts(path: Path) -> list[_Part]:
     whole = _Part(path)
     if whole.channels or path.is_file():
         return [whole] if whole.channels else []
-    files = [file for file in path.iterdir() if file.suffix in BAG_SUFFIXES and file.is_file()]
+    files = [file for file in files_in(path) if file.suffix in BAG_SUFFIXES]
     parts = sorted((part for part in map(_Part, files) if part.channels), key=lambda part: part.start)
     if len({_SPLIT_SUFFIX.sub("", file.name) for file in files}) > 1:
         names = ", ".join(sorted(file.name for file in files))
         raise InputError(f"{path} holds several bags: {names}. Name one of the files.")
     for file in sorted(set(files) - {part.path for part in parts}) if parts else ():
         _log.warning("%s cannot be read, and is left out.", file)
+    if parts:
+        _warn_of_missing_files(path, files)
     if parts and not _is_ros1(parts[0].path) and not (path / BAG_METADATA).exists():
         ended = (parts[-1].end - parts[0].start) / 1e9
         _log.warning(
             "%s has no metadata.yaml. Its files are read as they are, and end at %.1f s.", path, ended
         )
     return parts
+
+
+def _listed_files(path: Path) -> list[str]:
+    with suppress(InputError, LookupError, TypeError):
+        about = read_yaml(path / BAG_METADATA)["rosbag2_bagfile_information"]
+        return [Path(name).name for name in about["relative_file_paths"]]
+    return []
+
+
+def _warn_of_missing_files(path: Path, files: list[Path]) -> None:
+    """By the metadata or, without any, by a gap in the files' numbers."""
+    listed = _listed_files(path)
+    missing = [name for name in listed if not (path / name).exists()]
+    for pattern, group in ({} if listed else series(files)).items():
+        numbers = sorted(group)
+        missing += [pattern.replace("*", str(a + 1)) for a, b in pairwise(numbers) if b > a + 1]
+    if missing:
+        _log.warning(
+            "%s lacks %s, so that stretch has no tracks. Copy the bag again.", path, ", ".join(missing)
+        )

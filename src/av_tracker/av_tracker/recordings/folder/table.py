@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from av_localization.errors import InputError
 
@@ -37,7 +38,7 @@ class Row:
 
 def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
     """The rows below the header that has these columns, but for comments and rows with none of them."""
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+    with _open(path) as file:
         try:
             header_line, separator, names = _find_header(file, path, columns)
             rows = csv.reader(file, delimiter=separator, skipinitialspace=True)
@@ -51,6 +52,19 @@ def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
                 yield Row(place, cells)
         except csv.Error as error:
             raise InputError(f"{path} is not a table: {error}. Save it as CSV.") from None
+
+
+def has_columns(path: Path, columns: Sequence[str]) -> bool:
+    try:
+        with _open(path) as file:
+            _find_header(file, path, columns)
+    except (InputError, OSError, csv.Error):
+        return False
+    return True
+
+
+def _open(path: Path) -> TextIO:
+    return path.open(encoding="utf-8-sig", errors="replace", newline="")
 
 
 def _find_header(lines: Iterator[str], path: Path, columns: Sequence[str]) -> tuple[int, str, list[str]]:
