@@ -9,6 +9,7 @@ import av
 import numpy as np
 import pytest
 import soundfile
+import yaml
 from PIL import Image
 from pystoi import stoi
 from rosbags.highlevel import AnyReader
@@ -20,7 +21,7 @@ from av_tracker.cli.main import main
 from av_tracker.core.estimates import Estimate, Track
 from av_tracker.core.settings import Settings
 from av_tracker.evaluation import evaluate
-from av_tracker.outputs import maps
+from av_tracker.outputs import azimuth_plot, maps
 from av_tracker.outputs.palette import COLOURS
 from av_tracker.recordings.bag.encoder import Encoder, nanoseconds
 from av_tracker.recordings.bag.writer import BagWriter
@@ -121,9 +122,47 @@ def test_a_long_recording_fits_the_same_picture(tmp_path):
     columns = np.nonzero((np.asarray(Image.open(tmp_path / "maps.png")) == COLOURS["speaking"]).all(axis=2))[
         1
     ]
-    assert (np.array([columns.min(), columns.max()]) - maps.LEFT) / maps.PLOT_WIDTH == pytest.approx(
-        [0.25, 0.5], abs=0.01
-    )
+    assert (
+        np.array([columns.min(), columns.max()]) - azimuth_plot.LEFT
+    ) / azimuth_plot.PLOT_WIDTH == pytest.approx([0.25, 0.5], abs=0.01)
+
+
+@pytest.mark.parametrize("azimuths", [(10, 30), (170, -170)])
+def test_the_picture_spans_the_azimuths_that_are_used_and_has_ids_in_every_panel(tmp_path, azimuths):
+    picture = maps.DirectionMaps(tmp_path / "maps.png", 0.0)
+    tracks = tuple(Track(n, np.radians(azimuth), 0, 1, 1, 1, 1) for n, azimuth in enumerate(azimuths))
+    for step in range(100):
+        picture.take(Estimate(step / 10, Pose(), None, tracks * (step >= 50)))
+    picture.close()
+    pixels = np.asarray(Image.open(tmp_path / "maps.png"), int)[:, 500:]
+    for kind in ("person", "sound", "speaking"):
+        rows = np.nonzero((pixels == COLOURS[kind]).all(axis=2))[0]
+        assert np.ptp(rows) == pytest.approx(90, abs=6)
+        for row in (rows.min(), rows.max()):
+            assert (pixels[row - 16 : row, :30].max(axis=2) < 130).any()
+
+
+def test_rings_stay_on_a_head_while_a_late_camera_turns(render, tmp_path):
+    turning = {"yaw_deg": {0: 0, 2: 0, 2.6: 20, 3.6: -20, 4.2: 0}}
+    scene = {
+        "duration_s": 4.5,
+        "robot": turning,
+        "people": [{"name": "a", "azimuth_deg": 0, "distance": 1.0, "turns": [[0.5, 4.5]]}],
+    }
+    recording = shutil.copytree(render(scene), tmp_path / "late")
+    rig = yaml.safe_load((recording / "rig.yaml").read_text())
+    rig["camera"]["delay_s"] = -0.1
+    (recording / "rig.yaml").write_text(yaml.safe_dump(rig))
+    track(recording, tmp_path / "out", extras=Extras(video=True))
+    with (recording / "truth.csv").open() as file:
+        truth = np.array([(row["time_s"], row["u_px"]) for row in csv.DictReader(file)], float)
+    errors = []
+    with av.open(str(tmp_path / "out/annotated.mp4")) as file:
+        for picture in (p for p in file.decode(video=0) if 2 < p.time < 4.2):
+            band = picture.to_ndarray(format="rgb24")[85:100].astype(int)
+            columns = np.nonzero(np.abs(band - COLOURS["speaking"]).sum(axis=2) < 70)[1]
+            errors.append(abs((columns.min() + columns.max()) / 2 - np.interp(picture.time - 0.1, *truth.T)))
+    assert np.percentile(errors, 90) < 7, errors
 
 
 def test_nothing_said_or_seen_is_stored_unasked_and_the_seed_decides(brief, tmp_path):

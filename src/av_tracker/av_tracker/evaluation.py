@@ -16,6 +16,7 @@ from av_localization.errors import InputError
 from av_tracker.core.estimates import YES
 from av_tracker.recordings.folder.table import read_table
 
+TRUTH = "truth.csv"
 SETTLING_S = 1.0
 SAME_TIME_S = 0.06
 MATCH_DEG = 10.0
@@ -90,7 +91,7 @@ def evaluate(recording: str | PathLike[str], output: str | PathLike[str], in_vie
     `in_view` scores the tracks only while no target is out of the picture.
     """
     recording, output = Path(recording), Path(output)
-    truth = _Table(recording / "truth.csv", _Target)
+    truth = _Table(recording / TRUTH, _Target)
     samples = _track_samples(truth, _Table(output / "tracks.csv", _Track), in_view)
     if (output / "speaker.csv").exists():
         for error in _head_errors(truth, _Table(output / "speaker.csv", _Head)):

@@ -6,27 +6,38 @@ from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from av_localization.audio.block import Block
+from av_localization.config.rig import rig_keys
 from av_localization.errors import InputError
 from av_tracker.core.estimates import Estimate
 from av_tracker.core.settings import Settings
 from av_tracker.inspection.faults import FaultLog
 from av_tracker.inspection.recording import inspect_path
 from av_tracker.methods import load_settings
-from av_tracker.outputs.folder import staged
+from av_tracker.outputs.folder import (
+    BAG,
+    BAG_FILES,
+    PICTURE,
+    REPORT,
+    SPEAKER,
+    SPEECH,
+    TRACKS,
+    VIDEO,
+    VOICES,
+    staged,
+)
 from av_tracker.outputs.interface import Output
 from av_tracker.outputs.maps import DirectionMaps
-from av_tracker.outputs.report import LONGEST_S, Report
+from av_tracker.outputs.report.activity import Activity
+from av_tracker.outputs.report.page import LONGEST_S, Report
+from av_tracker.outputs.report.portraits import Portraits
 from av_tracker.outputs.tables import SpeakerTable, SpeechTable, TrackTable, Turn
+from av_tracker.outputs.timeline import continuous, refuse_leaps
 from av_tracker.outputs.voice_files import VoiceFiles
-from av_tracker.pipeline import Pipeline, Product
-from av_tracker.recordings.opening import open_recording
+from av_tracker.pipeline import Pipeline
+from av_tracker.recordings.opening import files_of, open_recording
 from av_tracker.recordings.protocol import Recording
-
-TRACKS, SPEAKER, SPEECH, PICTURE = "tracks.csv", "speaker.csv", "speech.rttm", "tracks.png"
-VIDEO, VOICES, REPORT, BAG = "annotated.mp4", "voices", "report.html", "bag"
-LONGEST_GAP_S = 3600
 
 
 @dataclass(frozen=True)
@@ -45,8 +56,7 @@ class Extras:
             VIDEO: self.video,
             f"{VOICES}/[0-9]*.wav": self.voices,
             REPORT: self.report,
-            f"{BAG}/metadata.yaml": self.bag,
-            f"{BAG}/{BAG}.mcap": self.bag,
+            **dict.fromkeys(BAG_FILES, self.bag),
         }
         return [TRACKS, SPEAKER, SPEECH, PICTURE, *(pattern for pattern in asked if asked[pattern])]
 
@@ -73,21 +83,27 @@ def track(
     settings, extras = settings or load_settings(), extras or Extras()
     path, rig_path = Path(recording), Path(rig) if rig else None
     name = path.resolve().name
-    about = {"recording": name, "settings": settings.model_dump(mode="json", exclude_defaults=True)}
-    with staged(Path(out), extras.patterns, overwrite, about) as folder:
-        opened = open_recording(path, settings, rig_path)
-        extras.check(opened)
+    opened = open_recording(path, settings, rig_path)
+    extras.check(opened)
+    about: dict[str, Any] = {"recording": name, "sources": opened.sources}
+    with staged(Path(out), extras.patterns, overwrite, about, files_of(opened, path)) as folder:
+        about |= {
+            "rig": rig_keys(opened.rig),
+            "settings": settings.model_dump(mode="json", exclude_defaults=True),
+        }
         pipeline = Pipeline(opened.rig, settings)
         speech = SpeechTable(folder / SPEECH, name, settings.voices.pause_s)
         maps = DirectionMaps(folder / PICTURE, start=0.0)
+        activity, portraits = Activity(), Portraits()
         with ExitStack() as stack:
             started: Iterator[Output] = chain(
-                [speech, maps], _other_outputs(folder, opened, pipeline, settings, extras)
+                [speech, maps, *([activity] if extras.report else [])],
+                _other_outputs(folder, opened, pipeline, settings, extras, portraits),
             )
             outputs = [stack.enter_context(closing(output)) for output in started]
-            products = pipeline.run(opened.inputs())
+            products = continuous(pipeline.run(opened.inputs()))
             if extras.video or extras.voices or extras.report:
-                products = _refuse_clock_jumps(products)
+                products = refuse_leaps(products)
             for product in products:
                 for output in outputs:
                     output.take(product)
@@ -95,27 +111,19 @@ def track(
                     progress(product.time, opened.duration)
         if extras.report:
             inputs, faults = inspect_path(path, settings, rig_path).report()
-            parts = folder / PICTURE, folder / VIDEO, folder / VOICES
-            Report(name, maps.duration, speech.turns, inputs, faults, *parts).write(folder / REPORT)
+            Report(
+                folder, name, maps.plot.duration, speech.turns, activity, portraits.jpegs, inputs, faults
+            ).write()
     return speech.turns
 
 
-def _refuse_clock_jumps(products: Iterator[Product]) -> Iterator[Product]:
-    """A video or a voice fills each gap with silence, of which a clock that was set would ask for years."""
-    latest = 0.0
-    for product in products:
-        if isinstance(product, Block | Estimate):
-            if product.time > latest + LONGEST_GAP_S:
-                raise InputError(
-                    f"At {latest:.1f} s the stamps leap by {(product.time - latest) / 3600:.0f} h, as when "
-                    "a clock is set. Split the bag there, or leave out --video, --voices and --report."
-                )
-            latest = product.time
-        yield product
-
-
 def _other_outputs(
-    folder: Path, recording: Recording, pipeline: Pipeline, settings: Settings, extras: Extras
+    folder: Path,
+    recording: Recording,
+    pipeline: Pipeline,
+    settings: Settings,
+    extras: Extras,
+    portraits: Portraits,
 ) -> Iterator[Output]:
     yield FaultLog(pipeline, recording.rig)
     yield TrackTable(folder / TRACKS)
@@ -125,7 +133,7 @@ def _other_outputs(
     if extras.video or extras.report:
         from av_tracker.outputs.video import AnnotatedVideo
 
-        yield AnnotatedVideo(folder / VIDEO, start=0.0)
+        yield AnnotatedVideo(folder / VIDEO, 0.0, portraits if extras.report else None)
     if extras.bag:
         from av_tracker.outputs.track_bag import TrackBag
 

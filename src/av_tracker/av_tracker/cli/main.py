@@ -11,12 +11,14 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from av_localization.errors import InputError
+from av_tracker import __version__
 
 COMMANDS = {
     "track": "track the speech in recordings",
     "check": "say what a recording or live topics deliver, and what is wrong with it",
     "calibrate": "learn the rig from a recording of someone talking",
     "evaluate": "score an output folder against a recording's truth",
+    "compare": "run several methods on a recording, and give a table and a picture",
     "simulate": "render a scene with exact truth",
     "play": "publish a recording on ROS topics",
 }
@@ -24,6 +26,7 @@ COMMANDS = {
 
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="avtrack", description="Who is speaking, where and when.")
+    parser.add_argument("--version", action="version", version=f"avtrack {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")

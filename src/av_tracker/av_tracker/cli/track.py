@@ -1,20 +1,19 @@
 """`avtrack track`: recordings in, output folders out."""
 
 import argparse
-import logging
-import multiprocessing
 import os
-import signal
 import sys
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from contextlib import closing
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from av_localization.errors import InputError
+from av_tracker.cli.jobs import in_processes, interruptible, warnings_of
 from av_tracker.cli.options import add_input_options, settings_from
 from av_tracker.tracking import Extras, track
 
@@ -30,7 +29,13 @@ Job = Callable[..., str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recordings", type=Path, nargs="+", metavar="RECORDING", help="a folder or a bag")
+    parser.add_argument(
+        "recordings",
+        type=Path,
+        nargs="+",
+        metavar="RECORDING",
+        help="a folder, a video, a sound file or a bag",
+    )
     parser.add_argument(
         "--out",
         type=Path,
@@ -46,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="recordings to track at a time")
 
 
+@interruptible()
 def run(args: argparse.Namespace) -> int:
     if args.jobs < 1:
         raise InputError(f"--jobs is {args.jobs}. Give 1 or more.")
@@ -69,26 +75,10 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-class _Warnings(logging.Handler):
-    """Prints warnings under the recording's name, above the progress bar."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(f"{self.name}: {record.getMessage()}", sys.stderr)
-
-
-def _track(recording: Path, out: Path, **options: object) -> str:
+def _track(recording: Path, out: Path, **options: Any) -> str:
     """Track one recording, and sum it up in a line."""
-    warnings = _Warnings(logging.WARNING)
-    warnings.name = str(recording)
-    root = logging.getLogger()
-    handlers, root.handlers = root.handlers, [warnings]
-    # Being told to end then clears up as Ctrl-C does.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        turns = track(recording, out, **options)  # type: ignore[arg-type]
-    finally:
-        signal.signal(signal.SIGTERM, before)
-        root.handlers = handlers
+    with warnings_of(recording):
+        turns = track(recording, out, **options)
     speakers = len({turn.track_id for turn in turns})
     spoken = (
         f"{sum(turn.length for turn in turns):.1f} s of speech by {speakers} speaker{'s' * (speakers != 1)}"
@@ -105,27 +95,16 @@ def _destinations(recordings: list[Path], out: Path) -> dict[Path, Path]:
 
 
 def _track_many(job: Job, recordings: dict[Path, Path], jobs: int) -> int:
-    """Each recording gets a process of its own, so that not even a crashing decoder stops the rest."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__])
-
-    def apart(recording: Path, out: Path) -> str:
-        with ProcessPoolExecutor(1, context) as process:
-            return process.submit(job, recording, out).result()
-
-    failures, threads = 0, ThreadPoolExecutor(jobs)
-    try:
-        futures = {threads.submit(apart, recording, out): recording for out, recording in recordings.items()}
-        finished = as_completed(futures)
-        for future in tqdm(finished, total=len(futures), unit="recordings", bar_format=_BAR, disable=None):
-            if error := future.exception():
+    failures, work = 0, {out: partial(job, recording, out) for out, recording in recordings.items()}
+    with closing(in_processes(work, jobs, __name__)) as finished:
+        for out, summary, failure in tqdm(
+            finished, total=len(work), unit="recordings", bar_format=_BAR, disable=None
+        ):
+            if failure:
                 failures += 1
-                cause = error if isinstance(error, InputError | OSError) else repr(error)
-                tqdm.write(f"avtrack track: {futures[future]}: {cause}", sys.stderr)
+                tqdm.write(f"avtrack track: {recordings[out]}: {failure}", sys.stderr)
             else:
-                tqdm.write(future.result())
-    finally:
-        threads.shutdown(cancel_futures=True)
+                tqdm.write(summary)
     if failures:
         raise InputError(f"{failures} of {len(recordings)} recordings failed. The lines above say why.")
     return 0

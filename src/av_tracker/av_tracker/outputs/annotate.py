@@ -5,17 +5,17 @@ import math
 import cv2
 import numpy as np
 
-from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array, angles
+from av_localization.core.geometry import Array, angles
 from av_localization.core.inputs import Frame
 from av_tracker.core.estimates import YES, Estimate, Track
 from av_tracker.outputs.palette import COLOURS, Colour, kind, label
+from av_tracker.outputs.rings import Ring, rings_of
 
-RING_RADIUS_M = 0.17
 HEAD_AGE_S = 0.15
 WHITE, GREY, DARK = (255, 255, 255), (130, 130, 130), (24, 24, 24)
 
 
-def annotate(frame: Frame, estimate: Estimate) -> Array:
+def annotate(frame: Frame, estimate: Estimate, rings: dict[int, Ring] | None = None) -> Array:
     """A BGR copy of the picture with the estimate, which should be of about the same time, drawn on it."""
     image = frame.image.copy()
     height, width = image.shape[:2]
@@ -24,14 +24,11 @@ def annotate(frame: Frame, estimate: Estimate) -> Array:
     if camera := estimate.camera_pose:
         edges = np.array([[width - 1, frame.lens.cy], [0, frame.lens.cy]])
         view = angles(camera.rotate(frame.lens.rays(edges)))[0]
-        for track in _existing(estimate):
-            distance = ASSUMED_DISTANCE_M if math.isnan(track.distance) else track.distance
-            point = camera.inverse().apply(estimate.array_pose.translation + distance * track.direction)
-            pixels = frame.lens.pixels(point[None])
-            if frame.lens.contains(pixels)[0]:
-                radius = np.clip(frame.lens.fx * RING_RADIUS_M / point[0], height / 40, height / 3)
-                pen.ellipse(pixels[0], (radius, radius), _colour(track), 3 if track.speaking else 1.5)
-                pen.text(label(track), pixels[0] - (0, radius + 12 * pen.scale), _colour(track))
+    rings = rings_of(frame, estimate) if rings is None else rings
+    for track in estimate.tracks:
+        if ring := rings.get(track.id):
+            pen.ellipse(ring.centre, (ring.radius, ring.radius), _colour(track), 3 if track.speaking else 1.5)
+            pen.text(label(track), ring.centre - (0, ring.radius + 12 * pen.scale), _colour(track))
     head = min(estimate.heads, key=lambda head: abs(head.time - frame.time), default=None)
     if head and abs(head.time - frame.time) <= HEAD_AGE_S:
         pen.ellipse(np.array([head.u, head.v]), (head.width / 2, head.height / 2), WHITE, 1)

@@ -1,4 +1,4 @@
-"""What a track is called and which colour it has, in every picture."""
+"""How tracks and times are named and coloured, in every picture and page."""
 
 from av_tracker.core.estimates import YES, Track
 
@@ -24,3 +24,9 @@ def kind(track: Track) -> str:
 
 def label(track: Track) -> str:
     return f"{track.id} {kind(track)}"
+
+
+def clock(seconds: float) -> str:
+    """m:ss, or h:mm:ss from an hour on."""
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}" if minutes >= 60 else f"{minutes}:{seconds:02}"

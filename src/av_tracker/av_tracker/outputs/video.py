@@ -13,10 +13,13 @@ import cv2
 import numpy as np
 
 from av_localization.audio.block import RATE, STEP_S, Block
+from av_localization.core.evidence import FaceEvidence
 from av_localization.core.geometry import Array
 from av_localization.core.inputs import Frame
 from av_tracker.core.estimates import Estimate
 from av_tracker.outputs.annotate import annotate, plan_view
+from av_tracker.outputs.report.portraits import Portraits
+from av_tracker.outputs.rings import RecentFaces, rings_of
 from av_tracker.pipeline import Product
 from av_tracker.tf.buffer import PoseSeries
 
@@ -36,10 +39,11 @@ _MOST_WAITING = 200
 class AnnotatedVideo:
     """An MP4 file (H.264 and AAC), as browsers play it."""
 
-    def __init__(self, path: Path, start: float | None = None) -> None:
-        """Time counts from `start`, or else from the first product."""
+    def __init__(self, path: Path, start: float | None = None, portraits: Portraits | None = None) -> None:
+        """Time counts from `start`, or else from the first product. `portraits` is shown each picture."""
         self._container: Any = av.open(f"file:{path}", "w", options={"movflags": "faststart"})
-        self._start = start
+        self._start, self._faces = start, RecentFaces()
+        self._portraits = portraits
         self._video: Any = None
         self._audio: Any = None
         self._waiting: deque[Block | Frame | Estimate] = deque()
@@ -47,6 +51,8 @@ class AnnotatedVideo:
         self._samples, self._tick, self._seen_at = 0, -1, -math.inf
 
     def take(self, product: Product) -> None:
+        if isinstance(product, FaceEvidence):
+            self._faces.add(product)
         if not isinstance(product, Block | Frame | Estimate):
             return
         self._start = product.time if self._start is None else self._start
@@ -92,9 +98,16 @@ class AnnotatedVideo:
             self._play(product.samples[product.healthy.argmax()], time - STEP_S / 2)
         elif isinstance(product, Frame):
             self._seen_at = max(self._seen_at, product.time)
-            self._show(annotate(product, self._at(product.time)) if self._estimates else product.image, time)
+            self._show(self._annotated(product) if self._estimates else product.image, time)
         elif product.time - self._seen_at > BLIND_S:
             self._show(plan_view(product, self._video.width, self._video.height), time)
+
+    def _annotated(self, frame: Frame) -> Array:
+        estimate = self._at(frame.time)
+        rings = rings_of(frame, estimate, self._faces.at(frame.time))
+        if self._portraits:
+            self._portraits.offer(frame, estimate, rings)
+        return annotate(frame, estimate, rings)
 
     def _at(self, time: float) -> Estimate:
         """The nearest estimate, with the heads and the camera's pose of this very moment."""
