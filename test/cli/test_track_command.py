@@ -9,13 +9,14 @@ import av
 import numpy as np
 import pytest
 import soundfile
-import yaml
 from PIL import Image
 from pystoi import stoi
 from rosbags.highlevel import AnyReader
 
+from av_localization.core.evidence import Face, FaceEvidence
 from av_localization.core.geometry import Pose
 from av_localization.core.inputs import AudioChunk, Frame
+from av_localization.core.lens import Lens
 from av_localization.errors import InputError
 from av_tracker.cli.main import main
 from av_tracker.core.estimates import Estimate, Track
@@ -23,6 +24,7 @@ from av_tracker.core.settings import Settings
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs import azimuth_plot, maps
 from av_tracker.outputs.palette import COLOURS
+from av_tracker.outputs.video import AnnotatedVideo
 from av_tracker.recordings.bag.encoder import Encoder, nanoseconds
 from av_tracker.recordings.bag.writer import BagWriter
 from av_tracker.recordings.opening import open_recording
@@ -142,27 +144,29 @@ def test_the_picture_spans_the_azimuths_that_are_used_and_has_ids_in_every_panel
             assert (pixels[row - 16 : row, :30].max(axis=2) < 130).any()
 
 
-def test_rings_stay_on_a_head_while_a_late_camera_turns(render, tmp_path):
-    turning = {"yaw_deg": {0: 0, 2: 0, 2.6: 20, 3.6: -20, 4.2: 0}}
-    scene = {
-        "duration_s": 4.5,
-        "robot": turning,
-        "people": [{"name": "a", "azimuth_deg": 0, "distance": 1.0, "turns": [[0.5, 4.5]]}],
-    }
-    recording = shutil.copytree(render(scene), tmp_path / "late")
-    rig = yaml.safe_load((recording / "rig.yaml").read_text())
-    rig["camera"]["delay_s"] = -0.1
-    (recording / "rig.yaml").write_text(yaml.safe_dump(rig))
-    track(recording, tmp_path / "out", extras=Extras(video=True))
-    with (recording / "truth.csv").open() as file:
-        truth = np.array([(row["time_s"], row["u_px"]) for row in csv.DictReader(file)], float)
+def test_rings_stay_on_a_head_while_a_late_camera_turns(tmp_path):
+    """The head turns at 40°/s, the picture is 0.15 s late, and every third picture is searched."""
+    lens, person = Lens.from_fov(320, 240, 70), Track(1, 0, 0, 1, 1, 1, 1, distance=1.5)
+
+    def yaw(time):
+        return np.radians(40 * time - 15)
+
+    def column(time):
+        return lens.cx + lens.fx * np.tan(yaw(time - 0.15))
+
+    with closing(AnnotatedVideo(tmp_path / "video.mp4", 0.0)) as video:
+        for time in np.arange(31) / 30:
+            video.take(Frame(time, lens, lambda: np.zeros((240, 320, 3), np.uint8)))
+            if round(30 * time) % 3 == 0:
+                video.take(FaceEvidence(time, lens, faces=(Face(7, column(time), lens.cy, 26, 0.9),)))
+                head = Pose.from_rpy((0, 0, yaw(time)))
+                video.take(Estimate(time, head, head, (person,)))
     errors = []
-    with av.open(str(tmp_path / "out/annotated.mp4")) as file:
-        for picture in (p for p in file.decode(video=0) if 2 < p.time < 4.2):
-            band = picture.to_ndarray(format="rgb24")[85:100].astype(int)
-            columns = np.nonzero(np.abs(band - COLOURS["speaking"]).sum(axis=2) < 70)[1]
-            errors.append(abs((columns.min() + columns.max()) / 2 - np.interp(picture.time - 0.1, *truth.T)))
-    assert np.percentile(errors, 90) < 7, errors
+    with av.open(str(tmp_path / "video.mp4")) as file:
+        for picture in file.decode(video=0):
+            columns = np.nonzero(picture.to_ndarray(format="rgb24")[115:125, :, 1] > 100)[1]
+            errors.append(abs((columns.min() + columns.max()) / 2 - column(picture.time)))
+    assert len(errors) == 31 and max(errors) < 2
 
 
 def test_nothing_said_or_seen_is_stored_unasked_and_the_seed_decides(brief, tmp_path):
