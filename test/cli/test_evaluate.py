@@ -79,6 +79,7 @@ def test_truth_saved_by_a_spreadsheet_gives_the_same_figures(folder):
     ("truth", "cause"),
     [
         (None, "There is no"),
+        (TRUTH.replace("1.2,ann", "1.2,"), "line 5 has no target"),
         ("a,b\n1,2\n", "no header"),
         (TRUTH.replace("1.2,ann,1", "1.2,ann,yes"), "line 5"),
     ],

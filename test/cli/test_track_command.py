@@ -24,6 +24,7 @@ from av_tracker.core.settings import Settings
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs import azimuth_plot, maps
 from av_tracker.outputs.palette import COLOURS
+from av_tracker.outputs.tables import TrackTable
 from av_tracker.outputs.video import AnnotatedVideo
 from av_tracker.recordings.bag.encoder import Encoder, nanoseconds
 from av_tracker.recordings.bag.writer import BagWriter
@@ -107,6 +108,14 @@ def test_the_bag_holds_the_same_tracks_and_their_markers(everything):
         )
     labels = [marker.text for topic, message in messages if topic == "/markers" for marker in message.markers]
     assert any(label.endswith("speaking") for label in labels)
+
+
+def test_facing_is_the_last_column_and_empty_where_unknown(tmp_path):
+    tracks = Track(1, 0, 0, 1, 1, 1, 1, p_facing=0.25), Track(2, 0, 0, 1, 1, 1, 1)
+    with closing(TrackTable(tmp_path / "tracks.csv")) as table:
+        table.take(Estimate(0, Pose(), None, tracks))
+    lines = (tmp_path / "tracks.csv").read_text().splitlines()
+    assert [line.split(",")[15:] for line in lines] == [["p_facing"], ["0.2500"], [""]]
 
 
 def test_without_a_camera_the_video_shows_the_plan(brief, tmp_path):

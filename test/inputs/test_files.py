@@ -123,8 +123,8 @@ def test_a_microphone_on_the_bass_channel_of_a_surround_codec_is_named(folder, c
         [c.samples for c in Read(write_video(folder / "a.mp4", [samples], codec="aac", layout=layout)).chunks]
     )
     assert "only the bass of channel 3" in caplog.text
-    kept = [np.corrcoef(heard[: len(samples), n], samples[:, n])[0, 1] > 0.5 for n in range(4)]
-    assert kept == [True, True, True, False]
+    assert all(np.corrcoef(heard[: len(samples), n], samples[:, n])[0, 1] > 0.5 for n in range(3))
+    assert not heard[:, 3].any()
 
 
 def test_a_cameras_own_stereo_gives_way_to_the_array_and_is_refused_alone(folder):

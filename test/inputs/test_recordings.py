@@ -11,7 +11,8 @@ import pytest
 import soundfile
 import yaml
 from rosbags import rosbag1
-from rosbags.rosbag2 import StoragePlugin
+from rosbags.highlevel import AnyReader
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from av_localization.config.rig import Rig, save_rig
@@ -266,6 +267,7 @@ def test_a_bag_without_its_metadata_or_given_as_its_file_is_read_whole(bag, capl
     [
         "time_s,yaw_deg\n0,-1.5\n2,10\n",
         "\ufeffTime (s);Yaw (deg);note\r\n0;-1,5;a\r\n;;\r\n2;10;b\r\n",
+        "time_s,yaw_deg\n[s],deg\n0 s,-1.5 deg\n2s,10 °\n",
         "Turntable log\n\nyaw_deg\ttime_s\n10\t2\n\t1\n-1.5\t0",
         'sep=,\n"time_s","yaw_deg"\n"0","-1,5"\n# end of the first turn\n2, 10°,\n',
     ],
@@ -386,3 +388,29 @@ def test_a_split_bag_that_lacks_a_file_keeps_its_time_line_and_names_the_file(tm
     ).unlink()
     assert summary(read(path)) == summary(parts[0] + parts[2])
     assert "lacks run_1.mcap" in caplog.text
+
+
+@pytest.mark.parametrize("storage", list(StoragePlugin))
+@pytest.mark.parametrize("mode", [CompressionMode.FILE, CompressionMode.MESSAGE])
+def test_a_compressed_bag_is_read_with_and_without_its_metadata(bag, tmp_path, storage, mode):
+    path, writer = tmp_path / "small", Writer(tmp_path / "small", version=8, storage_plugin=storage)
+    writer.set_compression(mode, CompressionFormat.ZSTD)
+    with AnyReader([bag()]) as reader, writer:
+        links = {
+            c.id: writer.add_connection(c.topic, c.msgtype, typestore=reader.typestore)
+            for c in reader.connections
+        }
+        for connection, logged, data in reader.messages():
+            writer.write(links[connection.id], logged, data)
+    save_rig(RIG, path / "rig.yaml")
+    assert summary(read(path)) == summary(EVERYTHING)
+    (path / "metadata.yaml").unlink()
+    assert summary(read(path)) == summary(EVERYTHING)
+
+
+def test_a_folder_of_several_bags_is_refused_and_each_can_be_named(tmp_path):
+    first = write_ros1(tmp_path / "monday.bag")
+    shutil.copy(first, tmp_path / "tuesday.bag")
+    with pytest.raises(InputError, match=r"monday.bag, tuesday.bag. Name one"):
+        read(tmp_path, **FORMAT)
+    assert np.array_equal(sound_of(read(first, **FORMAT)), SOUND)

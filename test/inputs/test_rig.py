@@ -85,7 +85,13 @@ def test_a_bad_rig_is_refused_with_file_key_and_remedy(saved, old, new, words):
 
 @pytest.mark.parametrize(
     "content",
-    [RIG.encode("utf-8-sig"), RIG.encode("utf-16"), RIG.replace("\n", "\r\n"), RIG.replace("0.03", "3e-2")],
+    [
+        RIG.encode("utf-8-sig"),
+        RIG.encode("utf-16"),
+        RIG.replace("\n", "\r\n"),
+        RIG.replace("0.03", "3e-2"),
+        RIG.replace(" ", "\xa0"),
+    ],
 )
 def test_a_rig_reads_the_same_from_any_editor(saved, content):
     assert load_rig(saved(content)) == load_rig(saved(RIG, "clean.yaml"))

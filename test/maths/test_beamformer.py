@@ -12,7 +12,7 @@ from av_localization.config.rig import MicrophoneArray
 from av_localization.core.geometry import Pose
 from av_tracker.core.estimates import Estimate, Track
 from av_tracker.core.settings import VoiceSettings
-from av_tracker.voices.beam import solve_hermitian
+from av_tracker.voices.beamformer import solve_hermitian
 from av_tracker.voices.separator import Separator
 from av_tracker.voices.utterances import Utterances
 

@@ -107,6 +107,8 @@ def _read(path: Path, kind: type[Row]) -> Iterator[Row]:
     for row in read_table(path, [field.name for field in fields(kind) if field.default is MISSING]):
         if math.isnan(row.number("time_s")):
             raise InputError(f"{row.place} has no time_s. Fill it in, or remove the row.")
+        if blank := [name for name, held in columns.items() if held is str and not row.cells[name]]:
+            raise InputError(f"{row.place} has no {blank[0]}. Fill it in, or remove the row.")
         cells: dict[str, Any] = {
             name: row.cells[name] if held is str else row.number(name)
             for name, held in columns.items()

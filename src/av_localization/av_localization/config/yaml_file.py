@@ -17,10 +17,6 @@ MAX_DEPTH = 20
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def load_model(model: type[Model], path: Path) -> Model:
-    return validated(model, read_yaml(path), path)
-
-
 def read_small_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
@@ -58,6 +54,8 @@ class _Loader(yaml.SafeLoader):
 
     def __init__(self, stream: bytes) -> None:
         super().__init__(stream)
+        # Text that is pasted from a web page has no-break spaces.
+        self.buffer = self.buffer.replace("\xa0", " ")
         self._depth = 0
         self._values = 0
         self._sizes: dict[yaml.Node | None, int] = {}

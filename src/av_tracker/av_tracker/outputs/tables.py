@@ -11,7 +11,7 @@ from av_tracker.pipeline import Product
 
 TRACK_COLUMNS = (
     "time_s,track_id,azimuth_deg,elevation_deg,p_exists,p_sounding,p_human,p_speech,"
-    "azimuth_std_deg,elevation_std_deg,distance_m,distance_std_m,x_m,y_m,z_m"
+    "azimuth_std_deg,elevation_std_deg,distance_m,distance_std_m,x_m,y_m,z_m,p_facing"
 )
 
 
@@ -30,7 +30,7 @@ class TrackTable:
                     f"{product.time:.3f},{t.id},{math.degrees(t.azimuth):.2f},{math.degrees(t.elevation):.2f},"
                     f"{t.p_exists:.4f},{t.p_sounding:.4f},{t.p_human:.4f},{t.p_speech:.4f},"
                     f"{math.degrees(t.azimuth_std):.2f},{math.degrees(t.elevation_std):.2f},"
-                    f"{t.distance:.3f},{t.distance_std:.3f},{x:.3f},{y:.3f},{z:.3f}\n"
+                    f"{t.distance:.3f},{t.distance_std:.3f},{x:.3f},{y:.3f},{z:.3f},{t.p_facing:.4f}\n"
                 )
                 self._file.write(row.replace("nan", ""))
 

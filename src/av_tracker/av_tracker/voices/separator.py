@@ -19,7 +19,7 @@ from av_localization.core.geometry import Array
 from av_localization.core.time import went_back
 from av_tracker.core.estimates import YES, Estimate, Track
 from av_tracker.core.settings import VoiceSettings
-from av_tracker.voices.beam import TINY, Beam, power
+from av_tracker.voices.beamformer import TINY, Beamformer, power
 
 WINDOW, HOP = 1600, 800
 PCM = PcmFormat(1, RATE, "S16LE")
@@ -70,7 +70,7 @@ class _Step:
 
 @dataclass(eq=False)
 class _Voice:
-    beam: Beam
+    beamformer: Beamformer
     spoke_at: float
 
 
@@ -110,12 +110,12 @@ class Separator:
         for track in estimate.tracks:
             voice = self._voices.get(track.id)
             if voice and (track.speaking or self._holds(voice, track)):
-                voices[track.id] = _Voice(voice.beam, estimate.time) if track.speaking else voice
-                chunks += self._separate(voice.beam, track, steps)
+                voices[track.id] = _Voice(voice.beamformer, estimate.time) if track.speaking else voice
+                chunks += self._separate(voice.beamformer, track, steps)
             elif track.speaking:
-                beam, missed = self._prepare(track)
-                voices[track.id] = _Voice(beam, estimate.time)
-                chunks += self._separate(beam, track, missed)
+                beamformer, missed = self._prepare(track)
+                voices[track.id] = _Voice(beamformer, estimate.time)
+                chunks += self._separate(beamformer, track, missed)
         self._voices = voices
         return chunks
 
@@ -135,7 +135,7 @@ class Separator:
         gains = np.sqrt(self._levels[block.healthy].mean() / (self._levels + TINY)).clip(0.25, 4)
         return replace(spectra, values=spectra.values * gains.astype(np.complex64)[:, None, None])
 
-    def _prepare(self, track: Track) -> tuple[Beam, list[_Step]]:
+    def _prepare(self, track: Track) -> tuple[Beamformer, list[_Step]]:
         """A beam that knows the noise from before this speech, and the steps since then."""
         # Someone who is out of sight sounds for a while before the tracker knows it for speech.
         onset = self._time
@@ -144,21 +144,21 @@ class Separator:
                 break
             onset = step.estimate.time
         since = onset - STEP_S - self._settings.pre_roll_s - STEP_S / 2
-        beam = Beam(self._steering, self._stft, self._settings.memory_s)
+        beamformer = Beamformer(self._steering, self._stft, self._settings.memory_s)
         before = [step for step in self._history if since - 2 * self._settings.memory_s < step.time < since]
         if before:
-            beam.steer(before[0].direction(track), before[0].healthy)
+            beamformer.steer(before[0].direction(track), before[0].healthy)
         for step in before:
-            beam.learn(step.spectra, step.find(track).p_sounding)
-        return beam, [step for step in self._history if step.time >= since]
+            beamformer.update_noise(step.spectra, step.find(track).p_sounding)
+        return beamformer, [step for step in self._history if step.time >= since]
 
-    def _separate(self, beam: Beam, track: Track, steps: list[_Step]) -> list[VoiceChunk]:
+    def _separate(self, beamformer: Beamformer, track: Track, steps: list[_Step]) -> list[VoiceChunk]:
         chunks = []
         for step in steps:
             then = step.find(track)
-            beam.learn(step.spectra, then.p_sounding)
-            beam.steer(step.direction(then), step.healthy)
-            samples = beam.listen(step.spectra)
+            beamformer.update_noise(step.spectra, then.p_sounding)
+            beamformer.steer(step.direction(then), step.healthy)
+            samples = beamformer.synthesise(step.spectra)
             if track.id not in step.delivered:
                 step.delivered.add(track.id)
                 chunks.append(VoiceChunk(track.id, step.time, samples))

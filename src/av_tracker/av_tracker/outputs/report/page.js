@@ -114,7 +114,7 @@ function drawAxis(width = timeline.offsetWidth, left = scroller.scrollLeft, show
     tick.textContent = clock(n * step);
     ticks.push(tick);
   }
-  axis.replaceChildren(...ticks);
+  axis.replaceChildren(...ticks, axis.querySelector(".cursor"));
 }
 
 // What is `x` pixels into the view stays there: the cursor if it is in view, else the middle.

@@ -18,7 +18,7 @@ class Portraits:
         self._merits: dict[int, float] = {}
 
     def offer(self, frame: Frame, estimate: Estimate, rings: dict[int, Ring]) -> None:
-        """A face that is large, clear and whole wins, most of all while its track speaks."""
+        """A face that is large, clear, whole and turned to us wins, most of all while its track speaks."""
         for track in estimate.tracks:
             ring = rings.get(track.id)
             if not ring or track.p_human < YES:
@@ -27,6 +27,7 @@ class Portraits:
             merit = (
                 min(ring.radius, SIZE) * (0.05 + ring.face_score**2) * (1 + track.speaking) * (1 + 2 * whole)
             )
+            merit *= 1 + (track.p_facing >= YES)
             if merit > _CLEARLY_BETTER * self._merits.get(track.id, 0):
                 self._merits[track.id], self.jpegs[track.id] = merit, _crop(frame, ring)
 

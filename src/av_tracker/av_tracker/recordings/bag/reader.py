@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from rosbags import rosbag1, rosbag2
@@ -16,7 +17,7 @@ from av_localization.config.yaml_file import read_yaml
 from av_localization.errors import InputError
 from av_tracker.recordings.bag import BAG_METADATA, BAG_SUFFIXES
 from av_tracker.recordings.bag.message_types import AUDIO_UTILS, MGONZS13, ROS_DRIVERS, jazzy_types
-from av_tracker.recordings.bag.salvage import Channel, Record, salvage
+from av_tracker.recordings.bag.salvage import Channel, Record, decompressed, decompressed_file, salvage
 from av_tracker.recordings.folder.names import files_in, series
 
 _log = logging.getLogger(__name__)
@@ -77,7 +78,9 @@ class BagReader:
                     "Record it again, or rewrite it with `ros2 bag convert`."
                 ) from None
             read = store.deserialize_ros1 if self._ros1 else store.deserialize_cdr
-            self._deserializers[channel] = lambda data: read(data, channel.type)
+            self._deserializers[channel] = lambda data: read(
+                data if self._ros1 else decompressed(data), channel.type
+            )
         return self._deserializers[channel]
 
     @staticmethod
@@ -113,6 +116,10 @@ class _Part:
 
     def __init__(self, path: Path) -> None:
         self.path, self.indexed = path, False
+        self._file = path
+        if path.suffix == ".zstd" and path.is_file():
+            self._scratch = TemporaryDirectory()
+            self._file = decompressed_file(path, Path(self._scratch.name))
         self.channels: dict[str, Channel] = {}
         self.start, self.end = 2**63, 0
         # A damaged file fails in as many ways as it has parts, and the remedy for each is the same.
@@ -120,7 +127,7 @@ class _Part:
             self.channels = {c.topic: _channel(c) for c in reader.connections if c.msgcount}
             self.start, self.end, self.indexed = reader.start_time, reader.end_time, True
         if not self.indexed and path.is_file():
-            for channel, logged, _ in salvage(path):
+            for channel, logged, _ in salvage(self._file):
                 self.channels[channel.name] = channel
                 self.start, self.end = min(self.start, logged), max(self.end, logged)
 
@@ -128,7 +135,7 @@ class _Part:
         if not self.channels.keys() & set(topics):
             return
         if not self.indexed:
-            yield from (record for record in salvage(self.path) if record[0].name in topics)
+            yield from (record for record in salvage(self._file) if record[0].name in topics)
             return
         logged = self.start
         try:
@@ -143,7 +150,7 @@ class _Part:
             )
 
     def _reader(self) -> Any:
-        return rosbag1.Reader(self.path) if _is_ros1(self.path) else rosbag2.Reader(self.path)
+        return rosbag1.Reader(self._file) if _is_ros1(self._file) else rosbag2.Reader(self._file)
 
 
 def _stored_connections(reader: Any) -> list[Any]:

@@ -5,6 +5,7 @@ are a plain run of records before that. Each reader ends quietly where the file 
 """
 
 import bz2
+import shutil
 import sqlite3
 import struct
 import sys
@@ -54,6 +55,25 @@ def salvage(path: Path) -> Iterator[Record]:
             yield from _sqlite(path)
         elif file.readline(8) == b"V2.0\n":
             yield from _ros1(file, {})
+
+
+def decompressed_file(path: Path, folder: Path) -> Path:
+    """What rosbag2 compressed by file, as far as it goes, in a new file in `folder`."""
+    with (
+        zstd.open(path) as packed,
+        (folder / path.stem).open("wb") as file,
+        suppress(EOFError, zstd.ZstdError),
+    ):
+        shutil.copyfileobj(packed, file)
+    return folder / path.stem
+
+
+def decompressed(message: bytes) -> bytes:
+    """Only metadata.yaml says that rosbag2 compressed by message, but no CDR starts as zstd does."""
+    with suppress(zstd.ZstdError):
+        if message[:4] == b"\x28\xb5\x2f\xfd":
+            return zstd.ZstdDecompressor().decompress(message, MAX_RECORD_BYTES)
+    return message
 
 
 def _sized(file: BinaryIO, length: str = "<I", partly: bool = False) -> bytes:

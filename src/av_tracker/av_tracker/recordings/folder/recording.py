@@ -5,6 +5,8 @@ import logging
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from av_localization.audio.block import STEP_S
 from av_localization.audio.pcm import check_rate
 from av_localization.config.rig import Rig
@@ -91,10 +93,12 @@ class FolderRecording:
         try:
             self.rig.array.check_stream(sound.channels, rig_path)
         except InputError as error:
-            raise InputError(f"{sound.name}: {error}") from None
+            elsewhere = "If the array's sound is in another file, name it with --set files.audio=NAME."
+            raise InputError(f"{sound.name}: {error} {elsewhere}") from None
         if sound.bass_channel in self.rig.array.channels:
             _log.warning(
-                "The surround codec of %s keeps only the bass of channel %d. Store the sound as PCM or FLAC.",
+                "The surround codec of %s keeps only the bass of channel %d, so that counts as dead. "
+                "Store the sound as PCM or FLAC.",
                 *(sound.name, sound.bass_channel),
             )
 
@@ -115,6 +119,9 @@ class FolderRecording:
         step = round(rate * STEP_S)
         # Half a step first, so that each chunk ends where a block does.
         for samples in pieces_of(self._sound.read(), step, step // 2):
+            if self._sound.bass_channel is not None:
+                # Its faint remains would pass for a microphone, and spoil the directions.
+                samples = samples * (np.arange(samples.shape[1]) != self._sound.bass_channel)
             yield AudioChunk(done / rate, samples, rate)
             done += len(samples)
         if not done:

@@ -28,7 +28,7 @@ class Row:
         if cell.lower() in _NO_VALUE:
             return math.nan
         try:
-            value = float(cell.replace(",", ".").replace("−", "-").removesuffix("°"))
+            value = float(_without_unit(cell, column).replace(",", ".").replace("−", "-"))
         except ValueError:
             value = math.inf
         if math.isinf(value):
@@ -37,14 +37,16 @@ class Row:
 
 
 def read_table(path: Path, columns: Sequence[str]) -> Iterator[Row]:
-    """The rows below the header that has these columns, but for comments and rows with none of them."""
+    """The rows below the header that has these columns, but for comments and rows of no more than units."""
     with _open(path) as file:
         try:
             header_line, separator, names = _find_header(file, path, columns)
             rows = csv.reader(file, delimiter=separator, skipinitialspace=True)
             for row in rows:
                 cells = dict.fromkeys(columns, "") | dict(zip(names, map(str.strip, row), strict=False))
-                if not any(cells[column] for column in columns) or _COMMENT.match(row[0]):
+                if not any(_without_unit(cells[c].strip("()[]"), c) for c in columns) or _COMMENT.match(
+                    row[0]
+                ):
                     continue
                 place = f"{path}, line {header_line + rows.line_num}"
                 if "".join(row[len(names) :]).strip():
@@ -61,6 +63,14 @@ def has_columns(path: Path, columns: Sequence[str]) -> bool:
     except (InputError, OSError, csv.Error):
         return False
     return True
+
+
+def _without_unit(cell: str, column: str) -> str:
+    """A cell may repeat the unit that ends its column's name."""
+    _, has_unit, unit = column.rpartition("_")
+    if has_unit and unit in ("s", "deg", "rad", "px"):
+        return cell.removesuffix("°" if unit == "deg" and cell.endswith("°") else unit).strip()
+    return cell
 
 
 def _open(path: Path) -> TextIO:

@@ -59,7 +59,7 @@ def _loading(steering: Steering, bins: int) -> Array:
     return np.ascontiguousarray(loading.transpose(1, 2, 0), np.complex64)
 
 
-class Beam:
+class Beamformer:
     def __init__(self, steering: Steering, stft: Stft, memory_s: float) -> None:
         self._steering, self._hop, self._band = steering, stft.hop, stft.band(0, ADAPTIVE_HZ)
         self._keep = math.exp(-STEP_S / memory_s)
@@ -71,7 +71,7 @@ class Beam:
         self._synthesis = stft.window / np.resize(overlap, stft.size)
         self._sum = np.zeros(stft.size, np.float32)
 
-    def learn(self, spectra: Spectra, p_sounding: float) -> None:
+    def update_noise(self, spectra: Spectra, p_sounding: float) -> None:
         """Add one step to the noise covariance. `p_sounding` is the talker's own."""
         values = spectra.values[..., self._band].compress(spectra.whole, axis=1)
         level = power(self._apply(values)) + OUTPUT_FLOOR / len(values) * power(values).sum(axis=0) + TINY
@@ -95,7 +95,7 @@ class Beam:
         self._filter[:] = 0
         self._filter[used] = weights * (1 / ((weights * response).real.sum(axis=0) + TINY))
 
-    def listen(self, spectra: Spectra) -> Array:
+    def synthesise(self, spectra: Spectra) -> Array:
         """The samples that these frames complete, from the start of the first frame on."""
         done = []
         for frame in scipy.fft.irfft(self._apply(spectra.values)) * self._synthesis:
