@@ -17,7 +17,7 @@ def test_a_node_declares_only_what_it_uses_with_types_and_ranges(graph):
     graph.start("attention", {"attention.onset_s": 3, "sight.rate_hz": 4, "rig": "unread.yaml"})
     declared = graph.parameters("attention")
     sections = {name.partition(".")[0] for name in declared}
-    assert sections == {"attention", "use_sim_time", "start_type_description_service"}
+    assert sections == {"attention", "frames", "use_sim_time", "start_type_description_service"}
 
     onset = declared["attention.onset_s"]
     assert (onset.type, onset.dynamic_typing, onset.read_only) == (

@@ -91,6 +91,14 @@ def test_fans_the_motor_and_the_robots_own_voice_never_move_the_head(run):
     assert trace.between(5.5) == pytest.approx(40, abs=5)
 
 
+def test_a_silent_visitor_is_faced_and_after_they_walk_off_the_head_goes_home(run):
+    walk = {"azimuth_deg": {0: 100, 1: 100, 3: 22, 6: 22, 11: 160}, "distance": {6: 1.2, 11: 2.4}}
+    trace = run({"duration_s": 13, "people": [person("visitor", 0) | walk]})
+    print(f"\nfaced after {trace.arrival(22, 3, 6):.2f} s, followed to {trace.pans_deg.max():.0f}°")
+    assert trace.arrival(22, 3, 6) < 2 and trace.pans_deg.max() < 75
+    assert trace.between(12) == pytest.approx(0, abs=2)
+
+
 def test_a_wall_echo_does_not_draw_the_head(run):
     room = {"size": [5, 4, 2.6], "origin": [2, 0.5, 1.3], "rt60_s": 0.7}
     trace = run({"duration_s": 8, "room": room, "people": [person("a", 60, (2, 8), distance=1.8)]})

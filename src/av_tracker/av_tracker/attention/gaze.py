@@ -1,19 +1,28 @@
-"""From tracks and measured joint angles to joint commands."""
+"""From tracks and an application's requests to where the head should point."""
 
-from collections import deque
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from av_localization.core.geometry import Array, Pose, angles
-from av_tracker.attention.choice import TargetSelector
-from av_tracker.attention.motion import TICK_S, Joint, MotionProfile
+from av_localization.core.geometry import Array, Pose, angles, lengths, unit_vectors
+from av_tracker.attention.control import HeadControl
+from av_tracker.attention.selection import TargetSelector, existing, restarted
 from av_tracker.core.estimates import Estimate, Track
 from av_tracker.core.settings import AttentionSettings
 
-_SETTLING_S = 0.5
-"""How long a stopped head is still commanded, so that it has caught up before its angle is trusted."""
-_SLACK = np.radians(2)
-"""How far a joint that rests against a limit may be measured beyond it."""
+_AT_HOME = math.radians(2)
+_NEAREST_M = 0.05
+"""A point nearer than this to the array has no direction."""
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """To face a track, a point in the tracking frame or, with neither, the home pose."""
+
+    until: float
+    track_id: int | None = None
+    point: Array | None = None
 
 
 class Gaze:
@@ -21,85 +30,97 @@ class Gaze:
 
     def __init__(self, settings: AttentionSettings) -> None:
         self.settings = settings
-        self._joints = [Joint(joint) for joint in settings.joints]
+        self.control = HeadControl(settings)
+        self.request: Request | None = None
+        self.estimate = Estimate(-math.inf, Pose())
         self._signs = np.array([-1 if joint.reversed else 1 for joint in settings.joints])
-        self._chooser = TargetSelector()
-        self._measured: deque[tuple[float, Array]] = deque(maxlen=1000)
-        self._tracks_time = -np.inf
+        homes = zip(self.control.profiles, settings.joints, strict=True)
+        self._home = [profile.limited(math.radians(joint.home_deg)) for profile, joint in homes]
+        self._selector = TargetSelector()
         self._goals: list[float] = []
-        self._motions: list[MotionProfile] = []
-        self._idle_s = 0.0
+        self._alone_since = math.inf
+        self._went_home = False
 
-    def feel(self, time: float, measured: Array) -> None:
-        if not np.isfinite(measured).all():
-            return
-        if self._measured and time < self._measured[-1][0]:
-            self._measured.clear()
-        self._measured.append((time, measured))
+    def ask(self, request: Request | None) -> str:
+        """Replace the request. Says why not, if it cannot be met."""
+        if request and request.track_id is not None and not self._track(request.track_id):
+            return f"there is no track {request.track_id}. Give an id from the tracks topic"
+        if request and request.point is not None:
+            distance = lengths(request.point - self.estimate.array_pose.translation)
+            if not _NEAREST_M <= distance < math.inf:
+                return "its point has no direction from the head. Give a point in metres"
+        self.request = request
+        return ""
 
-    def attend(self, estimate: Estimate) -> Track | None:
-        """Take in an estimate, and say who is to be faced."""
-        self._tracks_time = estimate.time
-        track = self._chooser.choose(estimate, self.settings)
-        self._goals = self._aim(track, estimate) if track and self._measured else []
-        return track
+    def attend(self, estimate: Estimate) -> Track | Array | None:
+        """Take in an estimate, and say who, or which point, is to be faced."""
+        if restarted(estimate.time, self.estimate.time, self.settings):
+            self._alone_since = math.inf
+            if self.request and (self.request.track_id is not None or estimate.time < self.estimate.time):
+                self.request = None
+        self.estimate = estimate
+        neck = self._neck()
+        home_pan = self._signs[0] * self._home[0]
+        ahead = float(angles(neck.rotate(unit_vectors(home_pan)))[0]) if neck else 0.0
+        target = self._overrule(self._selector.choose(estimate, self.settings, ahead))
+
+        if target is not None or self.request:
+            self._alone_since, self._went_home = math.inf, False
+        else:
+            self._alone_since = min(self._alone_since, estimate.time)
+        if neck is None:
+            self._goals = []
+        elif target is None:
+            self._goals = self._home if self.request or self._is_due_home() else []
+        else:
+            direction = (
+                target.direction if isinstance(target, Track) else target - estimate.array_pose.translation
+            )
+            self._goals = self._aim(neck.inverse().rotate(direction))
+        return target
 
     def tracks_fault(self, now: float) -> str:
-        if abs(now - self._tracks_time) > self.settings.stale_s:
+        if abs(now - self.estimate.time) > self.settings.stale_s:
             return "No fresh tracks, so the head stays still. Check the tracker, and use_sim_time."
         return ""
 
-    def joints_fault(self, now: float) -> str:
-        if not self._measured or abs(now - self._measured[-1][0]) > self.settings.stale_s:
-            names = " and ".join(joint.joint for joint in self.settings.joints)
-            return f"No fresh state of {names}, so the head stays still. Check the joints' names."
-        for joint, named, angle in zip(
-            self._joints, self.settings.joints, self._measured[-1][1], strict=True
-        ):
-            if not self._motions and not joint.low - _SLACK <= angle <= joint.high + _SLACK:
-                return (
-                    f"{named.joint} is at {np.degrees(angle):.0f}°, past its limits. Move it, or widen them."
-                )
-        return ""
-
     def command(self, now: float) -> Array | None:
-        """Call every `TICK_S`. None while the head is left alone, for others to command."""
-        going = (
-            self.settings.enabled and self._goals and not (self.tracks_fault(now) or self.joints_fault(now))
-        )
-        if going and not self._motions:
-            here = zip(self._joints, self._measured[-1][1], strict=True)
-            self._motions = [
-                MotionProfile(float(np.clip(angle, joint.low, joint.high))) for joint, angle in here
-            ]
-        self._idle_s = 0.0 if going or any(motion.step for motion in self._motions) else self._idle_s + TICK_S
-        if not self._motions or self._idle_s > _SETTLING_S:
-            self._motions = []
+        """As `HeadControl.command`."""
+        going = self.settings.enabled and not self.tracks_fault(now)
+        return self.control.command(now, self._goals if going else [])
+
+    def _track(self, track_id: int) -> Track | None:
+        return next((track for track in existing(self.estimate) if track.id == track_id), None)
+
+    def _overrule(self, chosen: Track | None) -> Track | Array | None:
+        if (request := self.request) and self.estimate.time < request.until:
+            if request.track_id is None:
+                return request.point
+            if track := self._track(request.track_id):
+                return track
+        self.request = None
+        return chosen
+
+    def _is_due_home(self) -> bool:
+        """Once for each time that the room empties, so that others can move the head afterwards."""
+        if not self.settings.return_home or self.estimate.time - self._alone_since < self.settings.home_s:
+            return False
+        error = np.abs(np.subtract(self.control.feedback.angles, self._home)).max()
+        self._went_home |= bool(error < _AT_HOME)
+        return not self._went_home
+
+    def _neck(self) -> Pose | None:
+        """The frame that the joints turn in. It may stand anyhow in the tracking frame."""
+        if not self.control.feedback.angles:
             return None
-        self._motions = self._advance(self._motions, self._goals if going else [])
-        return np.array([motion.angle for motion in self._motions])
+        pan, tilt = np.append(self._signs * self.control.feedback.at(self.estimate.time), 0.0)[:2]
+        return self.estimate.array_pose @ Pose.from_rpy((0, tilt, pan)).inverse()
 
-    def way_to_rest(self) -> Array:
-        """(ticks, joints): the last command, and those that would stop the head if no other came."""
-        way = [self._motions]
-        while any(motion.step for motion in way[-1]):
-            way.append(self._advance(way[-1], []))
-        return np.array([[motion.angle for motion in motions] for motions in way])
-
-    def _advance(self, motions: list[MotionProfile], goals: list[float]) -> list[MotionProfile]:
-        return [
-            joint.advance(motions[k], goals[k] if goals else None) for k, joint in enumerate(self._joints)
-        ]
-
-    def _aim(self, track: Track, estimate: Estimate) -> list[float]:
-        times, measured = zip(*self._measured, strict=True)
-        then = [np.interp(estimate.time, times, joint) for joint in np.unwrap(np.transpose(measured))]
-        pan, tilt = np.append(self._signs * then, 0.0)[:2]
-        # By way of the head's own frame, so that the neck may stand anyhow in the tracking frame.
-        from_head = estimate.array_pose.inverse().rotate(track.direction)
-        azimuth, elevation = angles(Pose.from_rpy((0, tilt, pan)).rotate(from_head))
-        wanted = self._signs * (azimuth, -elevation)[: len(self._joints)]
-        last = self._goals or self._measured[-1][1].tolist()
-        goals = [joint.goal(float(wanted[k]), last[k]) for k, joint in enumerate(self._joints)]
+    def _aim(self, direction: Array) -> list[float]:
+        """The goals for a direction in the neck's frame."""
+        azimuth, elevation = angles(direction)
+        wanted = self._signs * (azimuth, -elevation)[: len(self._signs)]
+        last = self._goals or self.control.feedback.angles
+        goals = [profile.goal(float(wanted[k]), last[k]) for k, profile in enumerate(self.control.profiles)]
         moved = np.degrees(np.abs(np.subtract(goals, last))).max() > self.settings.dead_band_deg
         return goals if moved or not self._goals else self._goals

@@ -91,6 +91,9 @@ class JointSettings(Section):
     max_deg: float = setting(90.0, "The highest angle that is commanded", "deg", ge=-720, le=720)
     speed_deg_s: float = setting(90.0, "The greatest speed", "deg/s", ge=1, le=720)
     acceleration_deg_s2: float = setting(400.0, "The greatest acceleration", "deg/s²", ge=10, le=10_000)
+    home_deg: float = setting(
+        0.0, "The angle of the home pose, kept within the limits", "deg", ge=-720, le=720
+    )
     reversed: bool = setting(False, "Whether a positive angle looks right or up, rather than left or down")
 
     @model_validator(mode="after")
@@ -111,7 +114,15 @@ class AttentionSettings(Section):
     controller: Literal["none", "position", "trajectory"] = setting(
         "none", "Which kind of controller is commanded, besides the target point"
     )
-    onset_s: float = setting(0.6, "How long someone must speak to be faced", "s", live=True, gt=0, le=10)
+    onset_s: float = setting(
+        0.6, "How long someone must speak, or be seen, to be faced", "s", live=True, gt=0, le=10
+    )
+    arrivals: bool = setting(True, "Face people who are seen but do not speak", live=True)
+    return_home: bool = setting(True, "Go to the home pose when there is nobody to face", live=True)
+    home_s: float = setting(2.0, "How long there must be nobody, before that", "s", live=True, ge=0, le=600)
+    request_s: float = setting(
+        5.0, "How long a request holds, if it does not say", "s", live=True, gt=0, le=600
+    )
     dead_band_deg: float = setting(
         2.0, "A smaller move of the target is not followed", "deg", live=True, ge=0, le=180
     )

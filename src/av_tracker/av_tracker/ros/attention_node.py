@@ -1,20 +1,23 @@
-"""Turns the head to whoever speaks."""
+"""Turns the head to whoever speaks or arrives, or to where an application asks."""
 
-import numpy as np
+from builtin_interfaces.msg import Duration
 from geometry_msgs.msg import Point, PointStamped
-from rclpy.duration import Duration
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from av_localization.audio.block import STEP_S
+from av_localization.core.time import stamp_of
 from av_localization.ros.diagnostics import OK, WARN, Status
-from av_localization.ros.messages import from_stamp, to_xyz
+from av_localization.ros.messages import to_header, to_xyz
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
 from av_tracker.attention.gaze import Gaze
 from av_tracker.attention.motion import TICK_S
+from av_tracker.core.estimates import Track
 from av_tracker.core.settings import Settings
-from av_tracker.ros.messages import from_tracks, place
+from av_tracker.ros.messages import place
+from av_tracker.ros.request_input import RequestInput
+from av_tracker.ros.tracks_input import TracksInput
 
 _CONTROLLERS = {
     "position": (Float64MultiArray, "head_controller/commands"),
@@ -23,20 +26,22 @@ _CONTROLLERS = {
 
 
 class AttentionNode(Node[Settings]):
-    uses = ("attention",)
+    uses = ("attention", "frames.array")
 
     def __init__(self) -> None:
         super().__init__("attention", Settings)
         attention = self.settings.attention
         self._gaze = Gaze(attention)
         self._names = [joint.joint for joint in attention.joints]
-        self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", 20)
+        self._tracks = TracksInput(self, 20)
+        self._requests = RequestInput(self, self._gaze)
         self._target = self.create_publisher(PointStamped, "attention/target", 10)
         self.diagnostics.watch("tracks", self._tracks.status)
         self.diagnostics.watch("head", self._status)
         if attention.controller == "none":
             self.every(STEP_S / 2, self._attend)
             return
+        self._positions: dict[str, tuple[float, float]] = {}
         self._joint_states = Topic(self, "joint_states", "sensor_msgs/msg/JointState", 100)
         self._controller = self.create_publisher(*_CONTROLLERS[attention.controller], 10)
         self.diagnostics.watch("joint states", self._joint_states.status)
@@ -45,31 +50,46 @@ class AttentionNode(Node[Settings]):
 
     def _attend(self) -> None:
         self._gaze.settings = self.settings.attention
-        for message in self._tracks.take():
-            estimate = from_tracks(message)
-            track = self._gaze.attend(estimate)
-            if track and self.settings.attention.enabled and not self._gaze.tracks_fault(self.now()):
-                point = to_xyz(Point, place(track, estimate))
-                self._target.publish(PointStamped(header=message.header, point=point))
+        for estimate in self._tracks.take():
+            target = self._gaze.attend(estimate)
+            if (
+                target is not None
+                and self.settings.attention.enabled
+                and not self._gaze.tracks_fault(self.now())
+            ):
+                point = to_xyz(Point, place(target, estimate) if isinstance(target, Track) else target)
+                header = to_header(estimate.time, self._tracks.frame_id)
+                self._target.publish(PointStamped(header=header, point=point))
+        self._requests.update(self._tracks.frame_id)
 
     def _move(self) -> None:
-        for state in self._joint_states.take():
-            positions = dict(zip(state.name, state.position, strict=False))
-            if positions.keys() >= set(self._names):
-                time = from_stamp(state.header.stamp) or self.now()
-                self._gaze.feel(time, np.array([positions[name] for name in self._names]))
+        self._measure()
         self._attend()
-        if (command := self._gaze.command(self.now())) is None:
+        if (path := self._gaze.command(self.now())) is None:
             return
         if self.settings.attention.controller == "position":
-            self._controller.publish(Float64MultiArray(data=command.tolist()))
-        else:
-            # Each trajectory ends at rest, so the head stops gently even if this node dies.
-            points = [
-                JointTrajectoryPoint(positions=angles, time_from_start=Duration(seconds=k * TICK_S).to_msg())
-                for k, angles in enumerate(self._gaze.way_to_rest().tolist(), start=1)
-            ]
-            self._controller.publish(JointTrajectory(joint_names=self._names, points=points))
+            self._controller.publish(Float64MultiArray(data=path[1].tolist()))
+            return
+        # joint_trajectory_controller leads to the first point from the measured angle, which lags behind the
+        # last command. A first point at time zero leaves that segment out.
+        points = [
+            JointTrajectoryPoint(positions=angles, time_from_start=_duration(tick))
+            for tick, angles in enumerate(path.tolist())
+        ]
+        self._controller.publish(JointTrajectory(joint_names=self._names, points=points))
+
+    def _measure(self) -> None:
+        """Each joint may have a driver of its own, whose messages name only that joint."""
+        now = self.now()
+        for state, received in self._joint_states.take_timed():
+            time, positions = stamp_of(state, received), dict(zip(state.name, state.position, strict=False))
+            if not (ours := {name: (time, positions[name]) for name in self._names if name in positions}):
+                continue
+            self._positions |= ours
+            if len(self._positions) == len(self._names):
+                times, angles = zip(*(self._positions[name] for name in self._names), strict=True)
+                self._gaze.control.feedback.add(min(times), list(angles), now)
+                self._positions = {}
 
     def _status(self) -> Status:
         attention, now = self.settings.attention, self.now()
@@ -77,7 +97,13 @@ class AttentionNode(Node[Settings]):
             return Status(OK, "Switched off. Set attention.enabled to move the head.")
         if self.paused or not self._tracks.count:
             return Status(OK, "Waiting for tracks.")
-        fault = self._gaze.tracks_fault(now) or (
-            attention.controller != "none" and self._gaze.joints_fault(now)
-        )
-        return Status(WARN, fault) if fault else Status()
+        fault, values = self._gaze.tracks_fault(now), dict[str, object]()
+        if attention.controller != "none":
+            fault = fault or self._gaze.control.fault(now)
+            values["joint states from"] = " ".join(self._joint_states.publishers)
+        return Status(WARN, fault, values) if fault else Status(values=values)
+
+
+def _duration(ticks: int) -> Duration:
+    sec, nanosec = divmod(ticks * round(TICK_S * 1e9), 10**9)
+    return Duration(sec=sec, nanosec=nanosec)

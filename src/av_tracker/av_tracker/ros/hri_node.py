@@ -19,7 +19,8 @@ from av_localization.ros.topic import Topic
 from av_tracker.core.estimates import Estimate, Track
 from av_tracker.core.settings import Settings
 from av_tracker.outputs import hri
-from av_tracker.ros.messages import from_tracks, place, to_person_frames
+from av_tracker.ros.messages import place, to_person_frames
+from av_tracker.ros.tracks_input import TracksInput
 
 _SAME_MOMENT_S = 0.06
 _KEPT_REGIONS = 30
@@ -39,7 +40,7 @@ class HriNode(Node[Settings]):
         self._face_of: dict[str, str] = {}
         self._lens: Lens | None = None
         self._sight = Topic(self, "sight_evidence", "av_msgs/msg/SightEvidence", 1)
-        self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", 10, self._publish)
+        self._tracks = TracksInput(self, 10, self._publish)
         Topic(self, "/humans/faces/tracked", "hri_msgs/msg/IdsList", 1, self._follow_faces)
         self.diagnostics.watch("tracks", self._tracks.status)
         self.periodic_jobs.append(self._forget_stale_voices)
@@ -58,15 +59,14 @@ class HriNode(Node[Settings]):
         topic, qos = f"/humans/faces/{face}/roi", qos_profile_sensor_data
         return self.create_subscription(Region, topic, lambda region: regions.append(region), qos), regions
 
-    def _publish(self, message: Any) -> None:
-        estimate = from_tracks(message)
+    def _publish(self, estimate: Estimate) -> None:
         voices = hri.voices(estimate, set(self._speaking))
-        self._list(voices, message.header)
+        self._list(voices, to_header(estimate.time, self._tracks.frame_id))
         for track in voices:
             self._speaking[track.id].publish(Bool(data=bool(track.speaking)))
         if voices:
             only_voices = replace(estimate, tracks=tuple(voices))
-            frames = to_person_frames(only_voices, message.header.frame_id, f"voice_{hri.VOICE_PREFIX}")
+            frames = to_person_frames(only_voices, self._tracks.frame_id, f"voice_{hri.VOICE_PREFIX}")
             self._tf.publish(TFMessage(transforms=frames))
         self._match(voices, estimate)
 

@@ -1,15 +1,13 @@
 """Prints the tracks in a terminal: when one changes its kind, and otherwise once a second."""
 
 import math
-from typing import Any
 
 from av_localization.config.declaration import Section
 from av_localization.ros.diagnostics import OK
 from av_localization.ros.node import Node
-from av_localization.ros.topic import Topic
-from av_tracker.core.estimates import YES
+from av_tracker.core.estimates import YES, Estimate
 from av_tracker.outputs.palette import label
-from av_tracker.ros.messages import from_tracks
+from av_tracker.ros.tracks_input import TracksInput
 
 REPEAT_S = 0.95
 
@@ -18,11 +16,10 @@ class PrintNode(Node[Section]):
     def __init__(self) -> None:
         super().__init__("print_tracks", Section)
         self._start, self._printed, self._labels = math.inf, -math.inf, list[str]()
-        self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", 50, self._receive)
+        self._tracks = TracksInput(self, 50, self._receive)
         self.diagnostics.watch("tracks", lambda: self._tracks.status(silent=OK))
 
-    def _receive(self, message: Any) -> None:
-        estimate = from_tracks(message)
+    def _receive(self, estimate: Estimate) -> None:
         self._start = min(self._start, estimate.time)
         tracks = [track for track in estimate.tracks if track.p_exists >= YES]
         labels = [label(track) for track in tracks]

@@ -1,7 +1,6 @@
 """Stands in for a robot: a head that obeys a controller's commands, with its drivers and `/clock`."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
@@ -32,8 +31,6 @@ class SimulatedHeadNode(Node[SimulationSettings]):
         self._trajectories = Topic(
             self, "head_controller/joint_trajectory", "trajectory_msgs/msg/JointTrajectory", 1
         )
-        self._trajectory: Any = None
-        self._trajectory_start = 0.0
         description = {"data": (_BUNDLED / "head.urdf").read_text()}
         self._topics.publish(Message("robot_description", "std_msgs/msg/String", description, latched=True))
         # One step a tick and no catching up: on a busy machine the simulated time runs slow instead.
@@ -51,16 +48,11 @@ class SimulatedHeadNode(Node[SimulationSettings]):
 
     def _obey(self) -> None:
         for command in self._positions.take():
-            self._trajectory = None
             self._head.command(dict(zip(JOINTS, command.data, strict=False)))
         for trajectory in self._trajectories.take():
-            self._trajectory, self._trajectory_start = trajectory, self._head.time
-        if self._trajectory and (points := self._trajectory.points):
-            times = [from_stamp(point.time_from_start) for point in points]
-            elapsed = self._head.time + HOP_S - self._trajectory_start
-            paths = zip(
-                self._trajectory.joint_names,
-                zip(*(point.positions for point in points), strict=False),
-                strict=False,
-            )
-            self._head.command({name: float(np.interp(elapsed, times, path)) for name, path in paths})
+            names, points = trajectory.joint_names, trajectory.points
+            if points and all(len(point.positions) == len(names) for point in points):
+                stamp = from_stamp(trajectory.header.stamp)
+                start = stamp - EPOCH if stamp else self._head.time
+                times = [start + from_stamp(point.time_from_start) for point in points]
+                self._head.follow(names, times, np.array([point.positions for point in points]))

@@ -17,7 +17,7 @@ from av_tracker.core.estimates import Estimate
 from av_tracker.core.settings import Settings
 from av_tracker.outputs.markers import draw, marker_array
 from av_tracker.ros.fields import filled
-from av_tracker.ros.messages import from_tracks
+from av_tracker.ros.tracks_input import TracksInput
 
 AUDIENCE_S = 0.5
 FRAMES_KEPT = 20
@@ -34,7 +34,7 @@ class ViewNode(Node[Settings]):
             _ImageView: self.create_publisher(Image, "annotated_image", 1),
         }
         self._views: dict[type, Any] = {}
-        self._tracks: Topic | None = None
+        self._tracks: TracksInput | None = None
         _ = self.rig  # A bad rig is refused now, not when somebody first looks.
         self.every(AUDIENCE_S, self._follow_audience)
 
@@ -46,15 +46,16 @@ class ViewNode(Node[Settings]):
             elif not watched and kind in self._views:
                 self._views.pop(kind).close()
         if self._views and not self._tracks:
-            self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", 1, self._show)
+            self._tracks = TracksInput(self, 1, self._show)
         elif self._tracks and not self._views:
             self._tracks.close()
             self._tracks = None
 
-    def _show(self, tracks: Any) -> None:
-        estimate = from_tracks(tracks)
+    def _show(self, estimate: Estimate) -> None:
+        assert self._tracks
+        header = to_header(estimate.time, self._tracks.frame_id)
         for kind, view in self._views.items():
-            self._outputs[kind].publish(view.render(estimate, tracks.header))
+            self._outputs[kind].publish(view.render(estimate, header))
 
 
 class _MarkerView:

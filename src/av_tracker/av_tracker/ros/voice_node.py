@@ -1,23 +1,24 @@
 """Publishes each person's voice as it is spoken, and each utterance when it has ended."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from audio_common_msgs import msg as audio_msgs
 from av_msgs import msg as av_msgs
+from geometry_msgs.msg import Point
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from av_localization.audio.block import RATE
 from av_localization.ros.diagnostics import WARN, Status
-from av_localization.ros.messages import to_floats, to_header, to_stamp
+from av_localization.ros.messages import to_floats, to_header, to_stamp, to_xyz
 from av_localization.ros.node import Node
 from av_localization.ros.sensors import AudioInput
-from av_localization.ros.topic import Topic
+from av_tracker.core.estimates import Estimate
 from av_tracker.core.settings import Settings
 from av_tracker.outputs.hri import voice_id
 from av_tracker.ros.fields import filled
-from av_tracker.ros.messages import from_tracks, people, to_track
+from av_tracker.ros.messages import people, to_track
+from av_tracker.ros.tracks_input import TracksInput
 from av_tracker.voices.separator import HISTORY_STEPS, PCM, Separator, VoiceChunk
 from av_tracker.voices.utterances import Utterance, Utterances
 
@@ -44,8 +45,8 @@ class VoiceNode(Node[Settings]):
         self._utterances = Utterances(self.settings.voices)
         self._finished = self.create_publisher(av_msgs.Utterance, "utterances", 10)
         self._streams: dict[int, _Stream] = {}
-        self._latest = av_msgs.Tracks()
-        self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", HISTORY_STEPS, self._follow)
+        self._origin = Point()
+        self._tracks = TracksInput(self, HISTORY_STEPS, self._follow)
         self.diagnostics.watch("tracks", self._tracks.status)
         self.periodic_jobs += [self._hear, self._end_if_stale]
         if _CAN_STREAM:
@@ -60,9 +61,9 @@ class VoiceNode(Node[Settings]):
         for block in self._audio.take():
             self._separator.hear(block)
 
-    def _follow(self, message: Any) -> None:
+    def _follow(self, estimate: Estimate) -> None:
         self._hear()
-        self._latest, estimate = message, from_tracks(message)
+        self._origin = to_xyz(Point, estimate.array_pose.translation)
         chunks = self._separator.follow(estimate)
         if _CAN_STREAM:
             # Topics open as soon as a person is there, to give subscribers time to find them.
@@ -101,10 +102,10 @@ class VoiceNode(Node[Settings]):
     def _publish(self, utterances: list[Utterance]) -> None:
         for utterance in utterances:
             message = av_msgs.Utterance(
-                header=to_header(utterance.audio.time, self._latest.header.frame_id),
+                header=to_header(utterance.audio.time, self._tracks.frame_id),
                 start=to_stamp(utterance.speech.start),
                 end=to_stamp(utterance.speech.end),
-                origin=self._latest.array_pose.position,
+                origin=self._origin,
                 track=to_track(utterance.speech.track),
                 sample_rate=RATE,
                 samples=to_floats(utterance.audio.samples),
