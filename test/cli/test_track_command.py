@@ -278,6 +278,15 @@ def test_a_clock_that_is_set_meanwhile_is_tracked_but_gives_no_hours_of_silence(
     assert track(bag, tmp_path / "out")[0].start == pytest.approx(0.5, abs=0.4)
 
 
+def test_a_clock_that_steps_back_gives_one_time_line(brief, tmp_path):
+    bag = restamped(brief, tmp_path / "bag", AudioChunk, lambda time: -300 * (time > 1.8))
+    turns = track(bag, tmp_path / "out", extras=Extras(True, True, True, True))
+    with (tmp_path / "out/tracks.csv").open() as file:
+        rows = [(float(row["time_s"]), int(row["track_id"])) for row in csv.DictReader(file)]
+    assert rows == sorted(set(rows)) and rows[-1][0] == pytest.approx(3, abs=0.4)
+    assert turns and all(0 <= turn.start < turn.end < 3.5 for turn in turns)
+
+
 @pytest.mark.parametrize("shift", [-1e6, 1e6])
 def test_a_camera_on_another_clock_is_reported_and_left_out_of_the_video(
     talk_folder, tmp_path, caplog, shift

@@ -229,6 +229,22 @@ def test_a_file_among_other_recordings_takes_only_its_own_and_names_what_it_leav
     assert Read(folder / "friday.wav", *remedy(warning)[:2]).is_whole()
 
 
+def test_a_video_takes_the_microphones_that_are_named_after_it_but_not_the_next_takes(folder):
+    write_video(folder / "talk.mkv"), write_microphones(folder, "talk_ch{}.wav")
+    write_video(folder / "talk-2.mkv"), write_sound(folder / "talk-2.wav", WIDE[:, 4:8])
+    assert Read(folder / "talk.mkv").is_whole() and Read(folder / "talk-2.mkv").is_whole(WIDE[:, 4:8])
+
+
+def test_a_file_of_only_sound_may_have_a_videos_suffix(tmp_path, caplog):
+    with av.open(str(tmp_path / "talk.mkv"), "w") as file:
+        stream = file.add_stream("flac", RATE, layout="stereo")
+        sound = av.AudioFrame.from_ndarray(SAMPLES[:, :2].reshape(1, -1), "s16", "stereo")
+        sound.sample_rate, sound.pts = RATE, 0
+        file.mux(stream.encode(sound) + stream.encode())
+    for path in (tmp_path, tmp_path / "talk.mkv"):
+        assert Read(path, "--rig", "stereo:0.1").has_sound(SAMPLES[:, :2]) and not caplog.text
+
+
 def test_a_missing_sensor_of_the_rig_is_named_and_can_be_left_out_as_the_message_says(folder, caplog):
     sound = write_sound(folder / "audio.wav")
     Read(folder)

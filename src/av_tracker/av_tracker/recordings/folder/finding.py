@@ -70,7 +70,7 @@ class Finder:
         if usual := self._tied(called(self._sounds, "audio")):
             return self._required(self._only(usual, "audio"))
         videos = [self._given] if self._given else self._named_videos() or self._videos
-        ranked = [self._tied(self._sounds), videos, self._sounds if self._alone else []]
+        ranked = [self._tied(self._sounds), videos, self._likely(self._sounds)]
         unfit: dict[Choice, Sound] = {}
         errors: list[InputError] = []
         for rank, files in enumerate(ranked):
@@ -92,21 +92,20 @@ class Finder:
             return None
         if self._chosen.video:
             return _open_video(self._only(self._named_videos(), "video"))
-        videos = [file for file in self._videos if _has_pictures(file)]
         if self._given and self._gave_video:
             return _open_video(self._given) if _has_pictures(self._given) else None
-        tied = self._tied(videos)
-        with_sound = sound and (
-            [f for f in videos if f in sound.files] or called(videos, sound.files[0].stem)
-        )
-        found = with_sound or called(tied, "video") or tied
+        videos = [file for file in self._videos if file != self._given]
+        tied = list(filter(_has_pictures, self._tied(videos)))
+        own = sound and ([f for f in tied if f in sound.files] or called(tied, sound.files[0].stem))
+        found = own or called(tied, "video") or tied
         has_camera = self._rig.camera != Camera() or self._rig.sound_map
         if len(found) == 1 or (found and (has_camera or not sound or called(found, "video"))):
             return _open_video(self._only(found, "video"))
-        if self._alone and sound and len(videos) == 1:
-            video = _open_video(videos[0])
-            if called(videos, "video") or abs(video.duration - sound.duration) < SAME_LENGTH_S:
+        if sound and len(likely := self._likely(videos)) == 1 and _has_pictures(likely[0]):
+            video = _open_video(likely[0])
+            if called(likely, "video") or abs(video.duration - sound.duration) < SAME_LENGTH_S:
                 return video
+        videos = [file for file in videos if not (sound and file in sound.files)]
         if videos and (has_camera or found):
             _log.warning(
                 "No pictures are used, because it is unclear whether they are in %s. Choose with %s, or %s.",
@@ -131,8 +130,8 @@ class Finder:
             return self._only(names.matching(self._folder, [self._chosen.head], "files.head"), "head")
         tables = of_kind(self._files, {".csv", ".tsv"})
         usual = called(tables, "head")
-        tables = [file for file in tables if file in usual or angle_column(file)]
-        found = self._tied(usual) or self._tied(tables) or (tables if self._alone else [])
+        nearby = self._tied(tables) + self._likely(tables)
+        found = self._tied(usual) or [file for file in tables if file in nearby and angle_column(file)]
         if usual and not found:
             _log.warning(
                 "%s is not used, because it may be another recording's. Choose with %s, or %s.",
@@ -141,14 +140,21 @@ class Finder:
         return self._only(found, "head") if found else None
 
     def _tied(self, files: list[Path]) -> list[Path]:
-        """Those that are named after the given file: `talk.mp4` goes with `talk.wav` and `talk_ch1.wav`."""
+        """Those that are the recording's for sure: `talk.mp4` goes with `talk.wav`."""
         if not self._given:
             return files
-        stem = self._given.stem.lower()
-        if stem in _USUAL:
+        if self._given.stem.lower() in _USUAL:
             return [file for file in files if file.stem.lower().startswith(_USUAL)]
-        same = called(files, stem)
-        return same or [f for f in files if f.stem.lower().startswith(tuple(stem + mark for mark in "_-. "))]
+        return called(files, self._given.stem)
+
+    def _likely(self, files: list[Path]) -> list[Path]:
+        """Those that may be the given file's, as `talk_ch1.wav` is for `talk.mp4`, if they are as long."""
+        if not self._given:
+            return []
+        starts = tuple(self._given.stem.lower() + mark for mark in "_-. ")
+        rivals = {file.stem for file in (self._videos if self._gave_video else self._sounds)}
+        named = [file for file in files if file.stem.lower().startswith(starts) and file.stem not in rivals]
+        return files if self._alone else named
 
     def _named_videos(self) -> list[Path]:
         named = self._chosen.video and self._chosen.video.lower() != _NONE
