@@ -288,11 +288,11 @@ def test_a_clock_that_steps_back_gives_one_time_line(brief, tmp_path):
 
 
 @pytest.mark.parametrize("shift", [-1e6, 1e6])
-def test_a_camera_on_another_clock_is_reported_and_left_out_of_the_video(
+def test_a_camera_on_another_clock_is_reported_and_put_on_the_videos_time(
     talk_folder, tmp_path, caplog, shift
 ):
     bag = restamped(talk_folder, tmp_path / "bag", Frame, lambda time: shift)
     track(bag, tmp_path / "out", extras=Extras(video=True))
-    assert "Put both drivers on one clock" in caplog.text
+    assert "against the pictures' arrival" in caplog.text
     with av.open(str(tmp_path / "out" / "annotated.mp4")) as file:
         assert file.duration / av.time_base == pytest.approx(8, abs=0.3)

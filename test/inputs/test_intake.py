@@ -63,7 +63,6 @@ def test_no_analysis_window_spans_lost_chunks():
     present = joined(blocks, "present")
     assert np.array_equal(present, ~np.repeat(lost, 160)[: len(present)])
     assert np.array_equal(joined(blocks), sound.T[1:5, : len(present)] * present)
-    assert assembler.lost_share == pytest.approx(lost.mean(), abs=0.002)
     assert "lost" in assembler.faults[0]
     stft = Stft(512, 256)
     for spectra in map(stft.push, blocks):
@@ -93,8 +92,8 @@ def test_time_follows_the_sample_count_when_stamps_jitter_or_drift(stamp):
 def test_a_minute_of_arrival_times_in_place_of_stamps_shows_no_loss():
     sound, lateness = room(0.01), np.random.default_rng(0).exponential(0.003, 6000)
     arrivals = np.maximum.accumulate(np.arange(6000) / 100 + lateness)
-    assembler, _ = run(AudioChunk(time, sound, 16000) for time in arrivals)
-    assert assembler.lost_share == 0
+    _, blocks = run(AudioChunk(time, sound, 16000) for time in arrivals)
+    assert joined(blocks, "present").all()
 
 
 @pytest.mark.parametrize("speed", [0.998, 1.002])
@@ -166,3 +165,15 @@ def test_no_microphone_of_the_reference_data_is_blamed(request):
         sound, rate = soundfile.read(rig.with_name("audio.flac"), dtype="float32")
         _, blocks = run(chunks(sound, rate, rate), load_rig(rig).array)
         assert all(block.healthy.all() for block in blocks), rig
+
+
+@pytest.mark.parametrize("phase", [0.0, 0.003, 0.007])
+def test_a_driver_that_runs_twice_is_named_and_the_clock_recovers_within_two_seconds(phase):
+    once = list(chunks(room(13)))
+    twice = [AudioChunk(c.time + phase, c.samples, c.rate) for c in once if 1 <= c.time < 9]
+    assembler, _ = run([])
+    for chunk in sorted(once + twice, key=lambda chunk: chunk.time):
+        for block in assembler.push(chunk):
+            assert abs(block.time + 0.04 - chunk.time) < (0.05 if chunk.time > 11 else 0.2)
+        assert not 2 < chunk.time < 9 or "second publisher" in assembler.faults[0]
+    assert assembler.faults == []

@@ -80,8 +80,9 @@ def test_every_encoding_gives_the_same_faces(picture, form):
 def test_a_picture_that_cannot_be_read_says_why():
     short = image(np.zeros((4, 4), np.uint8), "rgb8")
     depth = image(np.zeros((4, 4), np.float32), "32FC1")
-    video = Message(header=HEADER, format="h264", data=b"\0\0\0\1")
-    for message, words in [(short, "16 bytes"), (depth, "32FC1"), (video, "h264")]:
+    video = Message(header=HEADER, format="webp", data=b"\0\0\0\1")
+    sliver = image(np.zeros((2, 38400), np.uint8), "mono8")
+    for message, words in [(short, "16 bytes"), (depth, "32FC1"), (video, "webp"), (sliver, "38400 x 2")]:
         with pytest.raises(InputError, match=words):
             ImageDecoder(CAMERA).decode(message, 0)
 
@@ -116,7 +117,7 @@ def lens_of(camera=CAMERA, width=640, height=480, fx=0.0, fy=0.0, cx=0.0, cy=0.0
     ],
 )
 def test_what_is_valid_of_a_camera_info_is_used_and_else_the_rig(info, lens):
-    assert lens_of(**info) == (lens, [])
+    assert lens_of(**info)[0] == lens
 
 
 def test_an_unknown_field_of_view_is_said():

@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace as Message
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from av_localization.config.rig import Rig
 from av_localization.core.geometry import Pose, wrap
 from av_localization.core.inputs import HeadAngle, Transform
 from av_tracker.tf.buffer import PoseSeries
-from av_tracker.tf.decoder import PICTURE_LINK, SOUND_LINK, sensor_link
+from av_tracker.tf.decoder import PICTURE_LINK, SOUND_LINK, JointDecoder, sensor_link
 from av_tracker.tf.poses import PoseHistory
 from av_tracker.tf.settings import FrameSettings
 
@@ -43,7 +44,8 @@ def test_poses_that_lag_the_sound_are_carried_on_briefly_and_then_missed():
     poses = history(*(HeadAngle(time, math.radians(60 * time)) for time in np.arange(51) / 50))
     assert yaw_deg(poses.array(1.05)) == pytest.approx(63, abs=0.1)
     assert poses.faults(1.05) == []
-    assert yaw_deg(poses.array(3.0)) == pytest.approx(60)
+    path = [yaw_deg(poses.array(time)) for time in np.arange(1, 3, 0.05)]
+    assert path == sorted(path) and path[-1] < 73, "a pose never jumps back"
     assert "angle of the head is 2 s away" in poses.faults(3.0)[0]
 
 
@@ -90,10 +92,12 @@ def test_tf_overrides_the_rigs_camera_whether_its_frame_is_optical_or_not(frame,
     assert poses.camera(1).translation == pytest.approx([0, 0, 0.3])
 
 
-@pytest.mark.parametrize("link", [sensor_link(SOUND_LINK, "/skull"), sensor_link(PICTURE_LINK, "eye")])
-def test_frames_with_other_names_are_found_from_the_sensors_headers(link):
+@pytest.mark.parametrize(("head", "named"), [("skull", "/skull"), ("Head", "")])
+def test_the_arrays_frame_is_found_from_the_sounds_header_or_in_another_case(head, named):
     poses = history(
-        link, edge("torso", "skull", (0, 0, 40), time=1), edge("skull", "eye", OPTICAL, (0.1, 0, 0))
+        sensor_link(SOUND_LINK, named),
+        edge("torso", head, (0, 0, 40), time=1),
+        edge(head, "eye", OPTICAL, (0.1, 0, 0)),
     )
     assert yaw_deg(poses.array(1)) == pytest.approx(40)
     assert poses.array(1).translation == pytest.approx([0, 0, 0])
@@ -136,3 +140,76 @@ def test_a_loop_in_the_tree_is_ignored():
 def test_a_turntable_without_the_tracking_frame_that_was_asked_for_says_so():
     (fault,) = history(HeadAngle(0.0, 0.0), tracking="odom").faults(0.0)
     assert "TF has no frame `odom`" in fault
+
+
+def test_a_camera_that_turns_leaves_open_whether_the_array_turns_too():
+    tree = (
+        sensor_link(PICTURE_LINK, "eye"),
+        edge("base_link", "neck", (0, 0, 15), time=1),
+        edge("neck", "eye"),
+    )
+    assert "frames.array" in history(*tree).unplaced
+    in_torso = history(*tree, array="base_link")
+    assert (yaw_deg(in_torso.array(1)), yaw_deg(in_torso.camera(1))) == pytest.approx((0, 15))
+    assert in_torso.faults(1) == []
+
+
+def test_a_camera_that_is_fixed_to_the_base_places_the_array_whatever_else_moves():
+    fixed = edge("base_link", "eye", (0, 0, 20), (0.1, 0, 1))
+    poses = history(sensor_link(PICTURE_LINK, "eye"), fixed, edge("base_link", "wheel", time=1))
+    assert yaw_deg(poses.array(1)) == pytest.approx(20) and poses.faults(1) == []
+
+
+def test_a_camera_with_a_tree_of_its_own_does_not_hide_a_head_that_turns():
+    own = sensor_link(PICTURE_LINK, "eye_optical"), edge("camera_link", "eye_optical", OPTICAL)
+    assert "pan_link" in history(*own, edge("base_link", "pan_link", time=1)).unplaced
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        [edge("base_link", "voice_v1", time=1)],
+        [edge("eye", "face_1", time=1), edge("face_1", "gaze_1", time=1)],
+        [edge("base_link", "body_a", time=1), edge("body_a", "head_a", time=1)],
+        [edge("eye", "tag36h11:0", time=1)],
+        [
+            edge("base_link", "ball", xyz=(1, 0, 0), time=0.9),
+            edge("base_link", "ball", xyz=(1.1, 0, 0), time=1),
+        ],
+    ],
+)
+def test_frames_that_are_no_part_of_the_robot_change_nothing(edges):
+    poses = history(sensor_link(PICTURE_LINK, "eye"), *edges)
+    assert (poses.tracking_frame, poses.faults(9)) == ("base_link", [])
+    assert poses.camera(9).translation == pytest.approx([0.1, 0, 0])
+
+
+def test_an_angle_in_degrees_is_told_from_a_turntable_that_spins_on():
+    times = np.arange(100) / 50
+    assert "in degrees" in history(*(HeadAngle(t, 20 * t) for t in times)).faults(2)[0]
+    assert history(*(HeadAngle(t, 20 + 2 * t) for t in times)).faults(2) == []
+
+
+def joints(**positions):
+    header = Message(stamp=Message(sec=1, nanosec=0))
+    return Message(header=header, name=list(positions), position=list(positions.values()))
+
+
+def test_a_gripper_that_shares_the_topic_does_not_turn_the_head():
+    decoder = JointDecoder(FrameSettings())
+    found = [
+        decoder.decode(message, 0) for message in (joints(gripper=2), joints(pan=0.5), joints(gripper=1))
+    ]
+    assert found == [None, HeadAngle(1, 0.5), None] and not decoder.unclear
+
+
+def test_pan_and_tilt_without_tf_are_listed_and_once_named_both_move_the_head():
+    unnamed, named = JointDecoder(FrameSettings()), JointDecoder(FrameSettings(joint="a", tilt_joint="b"))
+    assert unnamed.decode(joints(a=1, b=0.5), 0) is None and "has a, b." in unnamed.unclear
+    poses = history(named.decode(joints(a=1, b=0.5), 0))
+    assert poses.array(1).rotation == pytest.approx(Pose.from_rpy((0, 0.5, 1)).rotation)
+
+
+@pytest.mark.parametrize("rpy", [(180, 0, 0), (90, 0, 90)], ids=["body", "optical"])
+def test_a_camera_may_hang_upside_down_in_tf(rpy):
+    assert history(edge("head", "camera", rpy)).camera(0).rotation == pytest.approx(np.diag([1, -1, -1]))

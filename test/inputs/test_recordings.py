@@ -201,11 +201,11 @@ def test_stamped_sound_wins_and_several_topics_are_listed_with_the_option(bag):
 def test_of_several_joints_the_turntable_must_be_named(bag):
     def with_wheel(message):
         if fields := message.fields if message.topic == "/joint_states" else None:
-            fields |= {"name": ["wheel", "pan"], "position": [9.0, *fields["position"]]}
+            fields |= {"name": ["tilt", "pan"], "position": [9.0, *fields["position"]]}
         return [message]
 
     path = bag(alter=with_wheel)
-    with pytest.raises(InputError, match=r"pan, wheel.*frames\.joint"):
+    with pytest.raises(InputError, match=r"pan, tilt.*frames\.joint"):
         read(path)
     assert only(HeadAngle, read(path, **{"frames.joint": "pan"})) == ANGLES
 

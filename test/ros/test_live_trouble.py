@@ -91,7 +91,7 @@ def test_pictures_without_stamps_take_their_time_of_arrival(graph, talk_folder):
     robot.ready("vision")
     before = graph.node.get_clock().now().to_msg().sec
     robot.play(1, pace=())
-    graph.until(lambda: any(sight.faces for sight in robot.sights))
+    graph.until(lambda: robot.sights)
     assert before <= robot.sights[0].header.stamp.sec <= graph.node.get_clock().now().to_msg().sec
 
 

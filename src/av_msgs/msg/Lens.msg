@@ -8,3 +8,4 @@ float64 fy            # px, the focal length down
 float64 cx            # px, the principal point across
 float64 cy            # px, the principal point down
 float64[] distortion  # OpenCV's coefficients, or none
+uint8 turns           # quarter turns, anticlockwise, from the camera's own picture to this upright one

@@ -1,7 +1,8 @@
 """The whole chain in one process: inputs in, estimates out."""
 
+import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from typing import TYPE_CHECKING
 
 from av_localization.audio.assembler import BlockAssembler
 from av_localization.audio.block import Block
@@ -9,10 +10,14 @@ from av_localization.audio.interface import make_sound_stage
 from av_localization.config.rig import Rig
 from av_localization.core.evidence import SightEvidence, SoundEvidence
 from av_localization.core.inputs import AudioChunk, Frame, Input
-from av_localization.vision.interface import SightStage, make_sight_stage
+from av_localization.core.time import is_due
+from av_localization.vision.interface import ORIENT_EVERY_S
 from av_tracker.core.estimates import Estimate
 from av_tracker.core.scheduler import Scheduler
 from av_tracker.core.settings import Settings
+
+if TYPE_CHECKING:
+    from av_localization.vision.sight import Sight
 
 Product = Block | Frame | SoundEvidence | SightEvidence | Estimate
 """Everything that flows through the chain. Each output picks the kinds that it needs."""
@@ -20,34 +25,52 @@ Product = Block | Frame | SoundEvidence | SightEvidence | Estimate
 
 class Pipeline:
     def __init__(self, rig: Rig, settings: Settings) -> None:
-        self._rig, self._settings = rig, settings
+        self.rig, self._settings = rig, settings
         self.assembler = rig.array and BlockAssembler(rig.array, settings)
         self._sound = rig.array and make_sound_stage(rig, settings)
+        self._sight: Sight | None = None
+        self._oriented_at = -math.inf
         self.scheduler = Scheduler(rig, settings)
-        self._seeing = False
 
-    @cached_property
-    def _sight(self) -> SightStage:
-        return make_sight_stage(self._rig, self._settings)
+    @property
+    def faults(self) -> list[str]:
+        """What is wrong now, each as one line with its remedy. The nodes' diagnostics ask the same parts."""
+        parts = self.assembler, self._sight, self.scheduler
+        return [fault for part in parts if part for fault in part.faults]
 
-    def push(self, item: Input) -> Iterator[Product]:
+    def push(self, item: Input | Block) -> Iterator[Product]:
         if isinstance(item, AudioChunk):
-            if self.assembler and self._sound:
-                for block in self.assembler.push(item):
-                    sound = self._sound.process(block)
-                    if self._seeing:
-                        self._sight.cue(sound)
-                    yield block
-                    yield sound
-                    yield from self.scheduler.push(sound)
+            for block in self.assembler.push(item) if self.assembler else ():
+                yield from self._hear(block)
+        elif isinstance(item, Block):
+            yield from self._hear(item)
         elif isinstance(item, Frame):
-            self._seeing = True
-            yield item
-            if sight := self._sight.process(item):
-                yield sight
-                yield from self.scheduler.push(sight)
+            yield from self._see(item)
         else:
             yield from self.scheduler.push(item)
+
+    def _hear(self, block: Block) -> Iterator[Product]:
+        assert self._sound
+        sound = self._sound.process(block)
+        if self._sight:
+            self._sight.cue(sound)
+        yield block
+        yield sound
+        yield from self.scheduler.push(sound)
+
+    def _see(self, frame: Frame) -> Iterator[Product]:
+        if self._sight is None:
+            from av_localization.vision.sight import Sight  # Sound alone is spared OpenCV's memory.
+
+            self._sight = Sight(self.rig, self._settings)
+        if is_due(frame.time, self._oriented_at, ORIENT_EVERY_S):
+            self._oriented_at = frame.time
+            if camera := self.scheduler.poses.camera(frame.time):
+                self._sight.orient(camera)
+        yield frame
+        if sight := self._sight.process(frame):
+            yield sight
+            yield from self.scheduler.push(sight)
 
     def run(self, inputs: Iterable[Input]) -> Iterator[Product]:
         """Everything that comes of inputs in stamp order, to their end."""

@@ -12,8 +12,8 @@ from av_localization.config.rig import rig_keys
 from av_localization.errors import InputError
 from av_tracker.core.estimates import Estimate
 from av_tracker.core.settings import Settings
-from av_tracker.inspection.faults import FaultLog
-from av_tracker.inspection.recording import inspect_path
+from av_tracker.inspection.faults import collected_faults
+from av_tracker.inspection.summary import Inspection
 from av_tracker.methods import load_settings
 from av_tracker.outputs.folder import (
     BAG,
@@ -83,8 +83,9 @@ def track(
     settings, extras = settings or load_settings(), extras or Extras()
     path, rig_path = Path(recording), Path(rig) if rig else None
     name = path.resolve().name
-    opened = open_recording(path, settings, rig_path)
-    extras.check(opened)
+    with collected_faults() as early_faults:
+        opened = open_recording(path, settings, rig_path)
+        extras.check(opened)
     about: dict[str, Any] = {"recording": name, "sources": opened.sources}
     with staged(Path(out), extras.patterns, overwrite, about, files_of(opened, path)) as folder:
         about |= {
@@ -92,12 +93,13 @@ def track(
             "settings": settings.model_dump(mode="json", exclude_defaults=True),
         }
         pipeline = Pipeline(opened.rig, settings)
+        inspection = Inspection(pipeline, opened.sources)
         speech = SpeechTable(folder / SPEECH, name, settings.voices.pause_s)
         maps = DirectionMaps(folder / PICTURE, start=0.0)
         activity, portraits = Activity(), Portraits()
-        with ExitStack() as stack:
+        with collected_faults() as faults, ExitStack() as stack:
             started: Iterator[Output] = chain(
-                [speech, maps, *([activity] if extras.report else [])],
+                [inspection, speech, maps, *([activity] if extras.report else [])],
                 _other_outputs(folder, opened, pipeline, settings, extras, portraits),
             )
             outputs = [stack.enter_context(closing(output)) for output in started]
@@ -110,7 +112,7 @@ def track(
                 if isinstance(product, Estimate):
                     progress(product.time, opened.duration)
         if extras.report:
-            inputs, faults = inspect_path(path, settings, rig_path).report()
+            inputs, faults = inspection.inputs, list(dict.fromkeys(early_faults + faults))
             Report(
                 folder, name, maps.plot.duration, speech.turns, activity, portraits.jpegs, inputs, faults
             ).write()
@@ -125,7 +127,6 @@ def _other_outputs(
     extras: Extras,
     portraits: Portraits,
 ) -> Iterator[Output]:
-    yield FaultLog(pipeline, recording.rig)
     yield TrackTable(folder / TRACKS)
     yield SpeakerTable(folder / SPEAKER)
     if recording.rig.array and (extras.voices or extras.report):

@@ -11,7 +11,13 @@ from av_localization.config.settings import SensorSettings
 from av_localization.core.geometry import Array
 from av_localization.core.inputs import AudioChunk
 
+SURPLUS = (
+    "More sound comes than time passes, so the rest is left out. Stop the topic's second publisher, "
+    "or check the stated rate and channels."
+)
+_LOST = "Sound is being lost. Check the CPU's load, the network and the driver's queue."
 _LOSS_REMEMBERED_S = 5.0
+_SURPLUS_REMEMBERED_S = 2.0
 
 
 class BlockAssembler:
@@ -21,6 +27,8 @@ class BlockAssembler:
         self._array = array
         self._stream: _Stream | None = None
         self._latest: Block | None = None
+        self.format = ""
+        """The stream's channels and rate, in words."""
 
     def push(self, chunk: AudioChunk) -> list[Block]:
         """Raises `InputError` if the chunk has too few channels for the rig."""
@@ -29,6 +37,7 @@ class BlockAssembler:
         self._array.check_stream(chunk.samples.shape[1])
         if self._stream is None or not self._stream.clock.continues(chunk):
             self._stream = _Stream(self._array.channels, chunk)
+            self.format = f"{chunk.samples.shape[1]} channels, {chunk.rate} Hz"
         if blocks := self._stream.push(chunk):
             self._latest = blocks[-1]
         return blocks
@@ -38,18 +47,13 @@ class BlockAssembler:
         """What is wrong now, each as one line with its remedy."""
         if self._stream is None:
             return []
-        lost = ["Sound is being lost. Check the CPU's load, the network and the driver's queue."]
-        return self._stream.health.faults + (lost if self._stream.losing else [])
+        stream = self._stream
+        return stream.health.faults + ([SURPLUS] if stream.overflowing else [_LOST] if stream.losing else [])
 
     @property
     def levels_db(self) -> list[float]:
         """Each microphone's level in the latest block, against full scale."""
         return [] if self._latest is None else decibels(self._latest.samples.var(axis=1))
-
-    @property
-    def lost_share(self) -> float:
-        """The share of the stream's samples that never came."""
-        return self._stream.clock.lost / max(self._stream.clock.position, 1) if self._stream else 0.0
 
 
 def decibels(power: Array) -> list[float]:
@@ -75,6 +79,12 @@ class _Stream:
     @property
     def losing(self) -> bool:
         return self._read - self._last_gap < _LOSS_REMEMBERED_S * self.clock.rate
+
+    @property
+    def overflowing(self) -> bool:
+        """Chunks that are left out all at once are only a backlog, as from a driver that has just started."""
+        recent = self._read - _SURPLUS_REMEMBERED_S * self.clock.rate
+        return len({position for position in self.clock.dropped_at if position > recent}) > 2
 
     def push(self, chunk: AudioChunk) -> list[Block]:
         step = round(self.clock.rate * STEP_S)

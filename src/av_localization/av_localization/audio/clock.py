@@ -1,5 +1,7 @@
 """Places chunks on one time line. Time follows the sample count; stamps only reveal gaps and slow drift."""
 
+from collections import deque
+
 from av_localization.core.geometry import Array
 from av_localization.core.inputs import AudioChunk
 from av_localization.core.time import went_back
@@ -11,6 +13,7 @@ _LONGEST_TIMEOUT_S = 0.035
 _LONGEST_BURST_S = 2.0
 _DRIFT_IGNORED_S = 0.02
 _DRIFT_SLEW = 0.05
+_MOST_AHEAD_S = 0.12
 
 
 class SampleClock:
@@ -21,7 +24,8 @@ class SampleClock:
         self.drift = 0.0
         """Seconds to add to the sample count's time, so that it keeps up with the stamps over hours."""
         self.position = 0
-        self.lost = 0
+        self.dropped_at: deque[int] = deque(maxlen=8)
+        """The positions at which chunks were last left out, for bringing more sound than time has passed."""
         self._usual = 0.0
         self._last = 0.0
         self._jitter = _FIRST_JITTER_S
@@ -37,6 +41,9 @@ class SampleClock:
 
         A late stamp is a gap only if the next is late too: a stalled driver catches up, lost sound does not.
         """
+        if self._lateness(chunk) + self._usual - self.drift < -_MOST_AHEAD_S:
+            self.dropped_at.append(self.position)
+            return []
         late, duration = self._lateness(chunk), len(chunk.samples) / self.rate
         tolerance = max(_SMALLEST_GAP_S, min(duration / 4, 0.02), 6 * self._jitter)
         # Only steps back measure jitter, because a loss can only make a step forward.
@@ -71,9 +78,7 @@ class SampleClock:
         return chunk.time - self.origin - (self.position + self._held_count) / self.rate - self._usual
 
     def _release(self, gap_s: float) -> list[tuple[int, Array]]:
-        gap = round(gap_s * self.rate)
-        self.position += gap
-        self.lost += gap
+        self.position += round(gap_s * self.rate)
         placed = []
         for samples in self._held:
             placed.append((self.position, samples))

@@ -5,8 +5,11 @@ Messages are told apart by their fields, so those of rclpy and those of a bag ta
 
 from typing import Any
 
+import numpy as np
+
 from av_localization.audio.pcm import Framer, PcmFormat
 from av_localization.config.settings import AudioSettings
+from av_localization.core.geometry import Array
 from av_localization.core.inputs import AudioChunk
 from av_localization.core.time import stamp_of
 from av_localization.errors import InputError
@@ -16,6 +19,8 @@ STAMPED_TYPES = (
     "audio_common_msgs/msg/AudioStamped",
     "audio_utils_msgs/msg/AudioFrame",
     "audio_utils/msg/AudioFrame",
+    "naoqi_bridge_msgs/msg/AudioBuffer",
+    "hark_msgs/msg/HarkWave",
 )
 UNSTAMPED_TYPES = ("audio_common_msgs/msg/AudioData", "audio_common_msgs/msg/Audio")
 INFO_TYPE = "audio_common_msgs/msg/AudioInfo"
@@ -38,6 +43,8 @@ _AUDIO_UTILS = {
     "float": "F32LE",
     "double": "F64LE",
 }
+_NO_RATE = "The sound's messages do not give its rate. Set audio.rate; HARK's usual one is 16000."
+_LEAST_OVERLAP = 16
 _NO_FORMAT = (
     "No AudioInfo message gives the sound's format. Publish or record the driver's audio_info topic, "
     "or set audio.channels, audio.rate and audio.sample_format."
@@ -52,6 +59,7 @@ class AudioDecoder:
         self._info: Any = None
         self._stated: tuple[int, int, str] | None = None
         self._framer = Framer(1)
+        self._hark = _HarkFrames()
         self.format: PcmFormat | None = None
         self.frame_id = ""
 
@@ -73,7 +81,8 @@ class AudioDecoder:
         time = received - (len(samples) - earlier) / rate
         if hasattr(message, "header"):
             self.frame_id = message.header.frame_id
-            if hasattr(message, "frame_sample_count"):  # audio_utils stamps the end of its chunk.
+            if any(hasattr(message, field) for field in ("frame_sample_count", "channel_map", "nch")):
+                # audio_utils, NAOqi and HARK stamp a chunk when it is complete.
                 time = stamp_of(message, received) - (len(samples) - earlier) / rate
             else:
                 time = stamp_of(message, time)
@@ -84,6 +93,12 @@ class AudioDecoder:
         if hasattr(message, "frame_sample_count"):
             name = _AUDIO_UTILS.get(message.format, message.format)
             return bytes(message.data), (message.channel_count, message.sampling_frequency, name)
+        if hasattr(message, "channel_map"):
+            return bytes(message.data), (len(message.channel_map), message.frequency, "S16LE")
+        if hasattr(message, "nch"):
+            if not self._settings.rate:
+                raise InputError(_NO_RATE)
+            return self._hark.new_samples(message).tobytes(), (len(message.src), 0, "F32LE")
         audio = getattr(message, "audio", message)
         if hasattr(audio, "audio_data"):
             code = audio.info.format
@@ -118,6 +133,27 @@ class AudioDecoder:
         if not all(agreed):
             raise InputError(_NO_FORMAT)
         return PcmFormat(*agreed)
+
+
+class _HarkFrames:
+    """HARK sends its analysis frames, and does not say by how much they overlap: usually 352 of 512."""
+
+    def __init__(self) -> None:
+        self._last: Array = np.zeros((0, 0), np.float32)
+        self._overlap = 0
+
+    def new_samples(self, message: Any) -> Array:
+        """(n, channels) within ±1. HARK's floats are on the scale of 16-bit integers."""
+        if len({len(wave.wavedata) for wave in message.src}) != 1:
+            raise InputError("The channels of a HarkWave differ in length. Check the node that publishes it.")
+        frame = np.column_stack([wave.wavedata for wave in message.src]).astype("<f4")
+        last, self._last = self._last, frame
+        if last.shape == frame.shape and len(frame) and not self._overlap:
+            starts = np.flatnonzero((last[1:-_LEAST_OVERLAP] == frame[0]).all(axis=1)) + 1
+            # Silence repeats itself at every start, and so tells nothing.
+            repeats = [len(last) - n for n in starts[:3] if np.array_equal(last[n:], frame[: len(last) - n])]
+            self._overlap = repeats[0] if len(repeats) == 1 and np.ptp(frame[: repeats[0]], 0).any() else 0
+        return frame[self._overlap :] / np.float32(32768)
 
 
 def _spelt(sample_format: str) -> str:

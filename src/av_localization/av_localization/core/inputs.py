@@ -44,10 +44,12 @@ class Transform:
 
 @dataclass(frozen=True)
 class HeadAngle:
-    """The yaw, in radians, of a turntable that carries the array and the camera."""
+    """The angles, in radians, of a turntable or a pan-tilt unit that carries the array and the camera."""
 
     time: float
     yaw: float
+    pitch: float = 0.0
+    """Positive looks down."""
 
 
 @dataclass(frozen=True)

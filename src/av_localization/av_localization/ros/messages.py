@@ -79,7 +79,7 @@ def to_message(evidence: SoundEvidence | SightEvidence, frame: str = "") -> Any:
         return av_msgs.SoundEvidence(**fields)
     lens = evidence.lens
     numbers = {name: float(getattr(lens, name)) for name in ("fx", "fy", "cx", "cy")}
-    size = {"width": int(lens.width), "height": int(lens.height)}
+    size = {"width": int(lens.width), "height": int(lens.height), "turns": lens.turns}
     distortion = list(map(float, lens.distortion))
     return av_msgs.SightEvidence(lens=av_msgs.Lens(distortion=distortion, **size, **numbers), **fields)
 
@@ -96,7 +96,9 @@ def from_message(base: type[Value], message: Any) -> Value:
 
 
 def from_lens(lens: av_msgs.Lens) -> Lens:
-    return Lens(lens.width, lens.height, lens.fx, lens.fy, lens.cx, lens.cy, tuple(lens.distortion))
+    return Lens(
+        lens.width, lens.height, lens.fx, lens.fy, lens.cx, lens.cy, tuple(lens.distortion), lens.turns
+    )
 
 
 def _name(kind: type) -> str:

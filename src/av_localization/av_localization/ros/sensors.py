@@ -2,21 +2,25 @@
 
 import time
 from collections import deque
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
 from av_localization.audio import decoder as audio
-from av_localization.audio.assembler import BlockAssembler
+from av_localization.audio.assembler import SURPLUS, BlockAssembler
 from av_localization.audio.block import Block
+from av_localization.audio.channels import ChannelJoiner
 from av_localization.config.rig import Camera
-from av_localization.core.inputs import Frame
+from av_localization.core.inputs import AudioChunk, Frame
 from av_localization.errors import InputError
 from av_localization.ros.diagnostics import ERROR, WARN, Status
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic, Wake
 from av_localization.vision import decoder as vision
+from av_localization.vision.clock import CameraClock
 
-AUDIO_TOPICS = ("audio/audio_stamped", "audio_stamped", "audio", "audio_out", "audio/audio")
+AUDIO_TOPICS = ("audio/audio_stamped", "audio_stamped", "audio", "audio_out", "audio/audio", "HarkWave")
 """The names that drivers use, stamped ones first. Remapping the first rules out the others."""
 AUDIO_DEPTH = 300
 """Three seconds of the smallest usual chunks: sound waits, whereas pictures are shed."""
@@ -37,71 +41,135 @@ def audio_topics(node: Node, wake: Wake = None) -> tuple[Topic, Topic]:
 def camera_topics(node: Node, depth: int = IMAGE_DEPTH, wake: Wake = None) -> tuple[Topic, Topic]:
     """The lens and the pictures: plain ones if there are any, because compressing costs their driver."""
     name = node.resolve_topic_name("image_raw")
-    lens = _beside(node, name.removesuffix("/compressed"), "camera_info")
+    lens = _beside(node, vision.base_topic(name), "camera_info")
     info = Topic(node, lens, vision.INFO_TYPE, 1, latched=True)
-    return info, Topic(node, (name, f"{name}/compressed"), vision.IMAGE_TYPES, depth, wake=wake)
+    return info, Topic(
+        node, [name + suffix for suffix in ("", *vision.TRANSPORTS)], vision.IMAGE_TYPES, depth, wake=wake
+    )
+
+
+def channel_topics(node: Node, wake: Wake = None) -> dict[int, Topic]:
+    """A topic for each channel that the rig uses, if all are published, as `respeaker_ros` does."""
+    assert node.rig.array
+    stream = node.resolve_topic_name(AUDIO_TOPICS[0] if node.is_remapped(AUDIO_TOPICS[0]) else "audio")
+    numbers = sorted({*node.rig.array.channels, *node.rig.array.playback_channels})
+    if not all(node.count_publishers(f"{stream}/channel{number}") for number in numbers):
+        return {}
+    types = audio.UNSTAMPED_TYPES + audio.STAMPED_TYPES
+    # The driver sends them in order, so the last one completes a chunk.
+    return {
+        n: Topic(node, f"{stream}/channel{n}", types, AUDIO_DEPTH, wake=wake if n == numbers[-1] else None)
+        for n in numbers
+    }
 
 
 class AudioInput:
     def __init__(self, node: Node, wake: Wake = None) -> None:
         if node.rig.array is None:
             raise InputError("The rig has no microphones. Describe its `array`.")
-        self.decoder = audio.AudioDecoder(node.settings.audio)
+        self._node, self._wake = node, wake
+        self.decoder: audio.AudioDecoder | ChannelJoiner = audio.AudioDecoder(node.settings.audio)
         self.assembler = BlockAssembler(node.rig.array, node.settings)
         self._info, self.topic = audio_topics(node, wake)
+        self._channels: dict[int, Topic] = {}
         self._waiting: deque[tuple[Any, float]] = deque(maxlen=AUDIO_DEPTH)
         self._error: list[str] = []
         node.diagnostics.watch("audio", self.status)
+        node.periodic_jobs.append(self._find_channels)
+
+    @property
+    def faults(self) -> list[str]:
+        faults = self.assembler.faults
+        if len(publishers := self.topic.publishers) > 1:
+            doubled = f"{self.topic.name} has several publishers: {', '.join(publishers)}. Stop all but one."
+            return [doubled, *(fault for fault in faults if fault != SURPLUS)]
+        return faults
 
     def take(self) -> list[Block]:
         """The blocks that have become whole since the last call."""
+        decoder, blocks = self.decoder, []
+        if isinstance(decoder, ChannelJoiner):
+            for number, topic in self._channels.items():
+                for timed in topic.take_timed():
+                    blocks += self._assemble(partial(decoder.decode, number, *timed))
+            return blocks
         self._waiting += self.topic.take_timed()
         for info in self._info.take():
-            self.decoder.read_info(info)
-        blocks = []
+            decoder.read_info(info)
         while self._waiting:
-            try:
-                if chunk := self.decoder.decode(*self._waiting[0]):
-                    blocks += self.assembler.push(chunk)
-                self._error = []
-            except InputError as error:
-                self._error = [f"{self.topic.name}: {error}"]
-                if not (self.decoder.format or self._info.count):
-                    break  # The sound keeps until its format is told.
+            blocks += self._assemble(partial(decoder.decode, *self._waiting[0]))
+            if self._error and not (decoder.format or self._info.count):
+                break  # The sound keeps until its format is told.
             self._waiting.popleft()
         return blocks
 
     def status(self) -> Status:
-        status = self.topic.status()
+        """Of the topic, the format and the microphones."""
+        return self.topic_status().with_faults(WARN, self.faults)
+
+    def topic_status(self) -> Status:
+        statuses = [topic.status() for topic in self._channels.values() or [self.topic]]
+        status = max(statuses, key=lambda status: status.level)
         if pcm := self.decoder.format:
             status.values["format"] = f"{pcm.channels} channels, {pcm.rate} Hz, {pcm.sample_format}"
             status.values["levels_db"] = " ".join(f"{level:.0f}" for level in self.assembler.levels_db)
-        return status.with_faults(ERROR, self._error).with_faults(WARN, self.assembler.faults)
+        return status.with_faults(ERROR, self._error)
+
+    def _assemble(self, decode: Callable[[], AudioChunk | None]) -> list[Block]:
+        try:
+            blocks = self.assembler.push(chunk) if (chunk := decode()) else []
+        except InputError as error:
+            self._error = [f"{self.topic.name}: {error}"]
+            return []
+        self._error = []
+        return blocks
+
+    def _find_channels(self) -> None:
+        if not self._channels and (self._error or not self.topic.count):
+            self._channels = channel_topics(self._node, self._wake)
+            if self._channels:
+                self._info.close()
+                self.topic.close()
+                self.topic, self._error = self._channels[max(self._channels)], []
+                self.decoder = ChannelJoiner(self._node.settings.audio, self._channels)
 
 
 class CameraInput:
     def __init__(self, node: Node, wake: Wake = None) -> None:
         self._node = node
-        self.decoder = vision.ImageDecoder(node.rig.camera)
         self._info, self.topic = camera_topics(node, wake=wake)
+        self.decoder = vision.ImageDecoder(node.rig.camera, self.topic.name)
+        self.clock = CameraClock(node.rig.camera.delay_s)
         self._error: list[str] = []
+        self._dropped = 0
         self._lens_due = 0.0
         node.diagnostics.watch("camera", self.status)
 
-    def take(self) -> list[Frame]:
-        """The newest few frames since the last call."""
-        messages = self.topic.take_timed()
+    @property
+    def faults(self) -> list[str]:
+        """Of the lens and the stamps."""
+        return self.decoder.faults + self.clock.faults
+
+    def take(self, sounds: Iterable[tuple[float, float]] = ()) -> list[Frame]:
+        """The newest few frames since the last call. `sounds` are for `CameraClock.hear`."""
+        messages, unheard = self.topic.take_timed(), deque(sounds)
         if messages and time.monotonic() >= self._lens_due:
             for info in self._info.take():
                 self.decoder.read_info(info)
                 self._lens_due = time.monotonic() + LENS_S
         frames = []
         for message, received in messages:
+            while unheard and unheard[0][1] <= received:
+                self.clock.hear(*unheard.popleft())
             try:
-                frames.append(self.decoder.decode(message, received))
-                self._error = []
+                frame, self._error = self.decoder.decode(message, received), []
             except InputError as error:
-                self._error = [f"{self.topic.name}: {error}"]
+                frame, self._error, self._dropped = None, [f"{self.topic.name}: {error}"], self._dropped + 1
+            if frame and self._node.settings.sight.restamp:
+                frame = self.clock.correct(frame, received, self.decoder.coded)
+            frames += [frame] if frame else []
+        if unheard:
+            self.clock.hear(*unheard[-1])
         return frames
 
     def close(self) -> None:
@@ -110,15 +178,18 @@ class CameraInput:
         self._node.diagnostics.forget("camera")
 
     def status(self) -> Status:
+        return self.topic_status().with_faults(WARN, self.faults)
+
+    def topic_status(self) -> Status:
         expected = self.topic.count or self._node.rig.camera != Camera()
         status = self.topic.status(ERROR if expected else WARN)
-        faults = list(self.decoder.faults)
-        if not self.topic.reliable and self.topic.rate_hz < SLOW_CAMERA_HZ:
-            faults.append(
-                f"Only {self.topic.rate_hz:.0f} pictures a second come on {self.topic.name}. Best effort "
-                "loses large messages: make the driver reliable, or use its compressed topic."
-            )
-        return status.with_faults(ERROR, self._error).with_faults(WARN, faults)
+        status.values["dropped"] = self._dropped
+        slow = not self.topic.reliable and self.topic.rate_hz < SLOW_CAMERA_HZ
+        lossy = (
+            f"Only {self.topic.rate_hz:.0f} pictures a second come on {self.topic.name}. Best effort "
+            "loses large messages: make the driver reliable, or use its compressed topic."
+        )
+        return status.with_faults(ERROR, self._error).with_faults(WARN, [lossy] * slow)
 
 
 def _beside(node: Node, topic: str, own_name: str) -> str:

@@ -8,6 +8,9 @@ from av_localization.config.settings import SensorSettings
 from av_localization.core.evidence import SightEvidence, SoundEvidence
 from av_localization.core.inputs import Frame
 
+ORIENT_EVERY_S = 0.5
+"""How often the camera's pose is asked which way is up."""
+
 _SIGHT_STAGES = {
     "default": "av_localization.vision.default:FaceStage",
     "asoh": "av_localization.vision.asoh:SkinStage",

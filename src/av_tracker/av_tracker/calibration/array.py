@@ -17,7 +17,6 @@ from av_localization.core.geometry import Array, Pose, angles, lengths, normalis
 from av_localization.errors import InputError
 from av_tracker.calibration.matching import FLIPS, Matches, find_matches
 from av_tracker.calibration.observations import LEAST_SPEECH_S, Observations
-from av_tracker.calibration.timing import delay_from_head
 
 LEAST_SWEEP = np.radians(12)
 """How far the talker must move round the array. Less cannot tell a mirrored board from a turned one."""
@@ -51,7 +50,7 @@ def learn_array(seen: Observations) -> tuple[Rig, bool]:
     array, camera = seen.rig.array, seen.rig.camera
     assert array
     model = BinModel(array, np.ones(len(array.channels), bool))
-    delay = delay_from_head(seen)
+    delay = seen.delay
     matches = find_matches(seen, model, delay or 0.0)
     _require_enough(matches, delay or 0.0)
     heard = _voice_directions(array, matches)

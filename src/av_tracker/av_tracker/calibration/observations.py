@@ -1,6 +1,6 @@
 """One pass over a recording that keeps what calibration needs: the sounds, and each face's path."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,12 +11,14 @@ from av_localization.audio.assembler import BlockAssembler
 from av_localization.audio.default import OnsetStage
 from av_localization.audio.gatica_perez import DelayStage
 from av_localization.config.rig import Rig
-from av_localization.core.evidence import DelayEvidence, FaceEvidence, OnsetEvidence
+from av_localization.config.settings import SightSettings
+from av_localization.core.evidence import DelayEvidence, FaceEvidence, OnsetEvidence, SightEvidence
 from av_localization.core.geometry import Array, Pose
 from av_localization.core.inputs import AudioChunk, Frame, HeadAngle, Transform
 from av_localization.core.lens import Lens
 from av_localization.errors import InputError
-from av_localization.vision.default import FaceStage
+from av_localization.vision.sight import Sight
+from av_tracker.core.head_motion import HeadMotion
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.protocol import Recording
 from av_tracker.tf.poses import PoseHistory
@@ -67,6 +69,8 @@ class Observations:
     sights: list[FaceEvidence] = field(default_factory=list)
     poses: dict[float, tuple[Pose, Pose | None]] = field(default_factory=dict)
     """The array and the camera in the tracking frame, at the time of each of `sights`."""
+    delay: float | None = None
+    """How late the pictures are, if the head's turns have shown it."""
 
     @property
     def lens(self) -> Lens:
@@ -92,24 +96,23 @@ def _steadied(widths: Array) -> Array:
 
 
 def observe(recording: Recording, settings: Settings) -> Observations:
+    """Refuses a recording whose pictures contradict the camera's roll or the head's motion."""
     rig = recording.rig
     if rig.array is None:
         raise InputError("The rig has no `array`, so there is nothing to match faces to. Describe it first.")
     # The rig may be wrong, so the sound must not decide where the sight stage looks or reads lips.
-    thorough = settings.model_copy(
-        update={
-            "sound": settings.sound.model_copy(update={"voice_detector": True}),
-            "sight": settings.sight.model_copy(update={"rate_hz": 15.0, "search_hz": 10.0, "lips": True}),
-        }
-    )
+    thorough = Settings(models_folder=settings.models_folder, sight=SightSettings(search_hz=10.0))
     assembler, poses = BlockAssembler(rig.array, settings), PoseHistory(rig, settings.frames)
-    hearing, sight = OnsetStage(rig, thorough), FaceStage(Rig(), thorough)
+    hearing, sight, motion = OnsetStage(rig, thorough), Sight(Rig(), thorough), HeadMotion(LONGEST_S)
     locating = DelayStage(rig, settings) if rig.sound_map or not rig.camera.pose else None
-    seen = Observations(rig)
+    seen, unposed = Observations(rig), deque[SightEvidence]()
 
     def note_poses(until: float) -> None:
-        for time in (s.time for s in seen.sights[len(seen.poses) :] if s.time <= until):
-            seen.poses[time] = poses.array(time), poses.camera(time)
+        while unposed and unposed[0].time <= until:
+            evidence = unposed.popleft()
+            _, camera = seen.poses[evidence.time] = poses.array(evidence.time), poses.camera(evidence.time)
+            if camera and not rig.sound_map:
+                motion.take(evidence.time, camera, [evidence])
 
     for item in recording.inputs():
         if item.time > LONGEST_S:
@@ -120,13 +123,25 @@ def observe(recording: Recording, settings: Settings) -> Observations:
                 seen.located += [locating.process(block)] if locating else []
         elif isinstance(item, HeadAngle | Transform):
             poses.add(item)
-        elif isinstance(item, Frame) and (evidence := sight.process(item)):
-            if not seen.sights or evidence.time > seen.sights[-1].time:
+        elif isinstance(item, Frame):
+            if not rig.sound_map and (camera := poses.camera(item.time)):
+                sight.orient(camera)
+            evidence = sight.process(item)
+            if isinstance(evidence, FaceEvidence) and (
+                not seen.sights or evidence.time > seen.sights[-1].time
+            ):
                 seen.sights.append(evidence)
+                unposed.append(evidence)
             note_poses(item.time - _POSE_LAG_S)
     note_poses(np.inf)
+    if fault := (sight.rotation_fault if seen.camera_is_known else "") or motion.disagreement:
+        raise InputError(fault)
     if not seen.sights:
-        raise InputError("The recording has no pictures. Record the camera as well as the microphones.")
+        absent = "The recording has no pictures. Record the camera as well as the microphones."
+        raise InputError(next(iter(sight.faults), absent))
+    # Pictures from before it was known which way is up have other pixels.
+    seen.sights = [each for each in seen.sights if each.lens == seen.lens]
     if not seen.paths():
         raise InputError("No face was seen for long enough. Record someone who faces the camera and talks.")
+    seen.delay = motion.delay
     return seen

@@ -7,8 +7,8 @@ from pathlib import Path
 from av_localization.errors import InputError
 from av_tracker.cli.options import add_input_options, settings_from
 from av_tracker.core.settings import Settings
-from av_tracker.inspection.recording import inspect_path
-from av_tracker.inspection.summary import Inspection
+from av_tracker.inspection.faults import collected_faults
+from av_tracker.inspection.recording import inspect_recording
 
 LISTEN_S = 2, 600
 
@@ -25,8 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     """The exit status is 1 if anything is wrong."""
     settings = settings_from(args)
-    inspection = inspect_path(args.recording, settings, args.rig) if args.recording else _live(args, settings)
-    inputs, faults = inspection.report()
+    with collected_faults(quietly=True) as faults:
+        inputs = (
+            inspect_recording(args.recording, settings, args.rig) if args.recording else _live(args, settings)
+        )
     for name, line in inputs.items():
         print(f"{name:<14}{line}")
     print(f"\n{len(faults)} to mend:" if faults else "\nNothing is wrong.")
@@ -35,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     return int(bool(faults))
 
 
-def _live(args: argparse.Namespace, settings: Settings) -> Inspection:
+def _live(args: argparse.Namespace, settings: Settings) -> dict[str, str]:
     if not find_spec("rclpy"):
         raise InputError("Checking live topics needs ROS 2. Source it, or name a recording.")
     if not args.rig:

@@ -2,15 +2,18 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 
 from av_localization.audio.block import STEP_S
 from av_localization.config.rig import Rig
 from av_localization.core.evidence import SightEvidence, SoundEvidence
 from av_localization.core.inputs import HeadAngle, RobotSpeaking, Transform
+from av_localization.core.lens import Lens
 from av_localization.core.time import REWIND_S, went_back
 from av_tracker.core.agreement import Agreement
-from av_tracker.core.estimates import Estimate
+from av_tracker.core.estimates import Estimate, Head
 from av_tracker.core.filter import Scan, View, make_filter
+from av_tracker.core.head_motion import HeadMotion
 from av_tracker.core.settings import Settings
 from av_tracker.tf.poses import PoseHistory
 
@@ -21,6 +24,10 @@ SOUND_TIMEOUT_S = 0.5
 OLDEST_VIEW_S = 1.0
 ECHO_S = 0.3
 """How long the robot's own voice rings on in the room."""
+NO_CAMERA_POSE = (
+    "Nothing says where the camera is, so faces cannot be matched with voices. Give "
+    "camera.position and camera.rpy_deg in the rig, or run `avtrack calibrate`."
+)
 
 _HALF_STEP = STEP_S / 2
 _LONGEST_TIMEOUT_S = 2.0
@@ -48,13 +55,19 @@ class Scheduler:
         self._unheard_s = 0.0 if rig.array else math.inf
         self._timeout_s = SOUND_TIMEOUT_S
         self._agreement: Agreement | None = None
+        self._motion = HeadMotion()
+        self._lens: Lens | None = None
 
     @property
     def faults(self) -> list[str]:
         """What is wrong now, each as one line with its remedy."""
         if self.time is None:
             return []
-        faults = self.poses.faults(self.time) + (self._agreement.faults if self._agreement else [])
+        # Where the poses are known to be missing, the picture's disagreement with them is no news.
+        faults = self.poses.faults(self.time) or self._motion.faults
+        faults += self._agreement.faults if self._agreement else []
+        if self._lens and self._rig.array and not (self._rig.sound_map or self.poses.camera(self.time)):
+            faults.append(NO_CAMERA_POSE)
         if len(self._sights) == _MAX_QUEUED:
             faults.append(
                 f"The camera's stamps are {abs(self._last_sight - self.time):.0f} s away from the sound's, "
@@ -84,8 +97,7 @@ class Scheduler:
 
     def finish(self) -> list[Estimate]:
         estimates = self.advance(self._last_sight + _HALF_STEP) if self._unheard_s > self._timeout_s else []
-        estimate = self.filter.finish()
-        return [*estimates, estimate] if estimate else estimates
+        return estimates + self._in_camera_pixels(self.filter.finish())
 
     def _hear(self, sound: SoundEvidence) -> list[Estimate]:
         behind = 0.0 if self.time is None else self.time - sound.time
@@ -119,6 +131,7 @@ class Scheduler:
     def _rewind(self, time: float) -> None:
         self.filter = make_filter(self._rig, self._settings)
         self.poses.rewind(time)
+        self._motion = HeadMotion()
         self.time, self._last_sound = None, -math.inf
         self._sights = deque((s for s in self._sights if abs(s.time - time) < REWIND_S), _MAX_QUEUED)
         if self._speech and went_back(time, self._speech[-1].time):
@@ -131,14 +144,23 @@ class Scheduler:
             newest = max(sight.time for sight in due)
             self._sights = deque((s for s in self._sights if s.time > newest), _MAX_QUEUED)
         due.sort(key=lambda sight: sight.time)
-        views = tuple(View(sight, self.poses.camera(sight.time)) for sight in due)
-        poses = self.poses.array(time), self.poses.camera(time)
-        scan = Scan(time, *poses, sound, views, self._robot_speaks(time))
+        self._lens = due[-1].lens if due else self._lens
+        array, camera = self.poses.array(time), self.poses.camera(time)
+        if camera and self._lens:
+            self._motion.take(time, camera, due)
+        late = self._motion.correction
+        views = tuple(View(sight, self.poses.camera(sight.time - late)) for sight in due if sight.usable)
+        scan = Scan(time, array, camera, sound, views, self._robot_speaks(time))
         if views and not self._agreement:
             self._agreement = Agreement(self._rig)
         if self._agreement:
             self._agreement.take(scan)
-        estimate = self.filter.step(scan)
+        return self._in_camera_pixels(self.filter.step(scan))
+
+    def _in_camera_pixels(self, estimate: Estimate | None) -> list[Estimate]:
+        """The filter's heads are in the upright picture."""
+        if estimate and (lens := self._lens) and lens.turns:
+            estimate = replace(estimate, heads=tuple(_unturned(head, lens) for head in estimate.heads))
         return [estimate] if estimate else []
 
     def _note_speech(self, measurement: RobotSpeaking) -> None:
@@ -155,3 +177,8 @@ class Scheduler:
             if change.time <= time - _HALF_STEP - ECHO_S:
                 break
         return False
+
+
+def _unturned(head: Head, lens: Lens) -> Head:
+    size = (head.height, head.width) if lens.turns % 2 else (head.width, head.height)
+    return Head(head.time, *lens.unturned(head.u, head.v), *size)

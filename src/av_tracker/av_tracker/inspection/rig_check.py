@@ -1,18 +1,15 @@
 """Whether a recording bears out its rig: voices must come from faces, and at the same time."""
 
 import math
-from itertools import takewhile
 
 import numpy as np
 
 from av_localization.config.rig import Rig
 from av_localization.errors import InputError
 from av_tracker.calibration.array import learn_array
-from av_tracker.calibration.observations import LONGEST_S, observe
+from av_tracker.calibration.observations import observe
 from av_tracker.core.agreement import DISAGREEMENT
-from av_tracker.core.estimates import Estimate
 from av_tracker.core.settings import Settings
-from av_tracker.pipeline import Pipeline
 from av_tracker.recordings.protocol import Recording
 
 TURNED = math.radians(8)
@@ -21,13 +18,10 @@ LATE_S = 0.08
 
 def check_rig(recording: Recording, settings: Settings) -> list[str]:
     """The faults, for a recording with sound and a camera whose pose is known."""
-    # Whichever method is asked for, only the default one reads lips.
-    settings = Settings(frames=settings.frames, models_folder=settings.models_folder)
     try:
         learnt, _ = learn_array(observe(recording, settings))
     except InputError:
-        # Too little to calibrate on, as when the talker stands still, may yet be enough to see a mismatch.
-        return _faults_in_tracking(recording, settings)
+        return []
     return _differences(recording.rig, learnt)
 
 
@@ -43,11 +37,3 @@ def _differences(given: Rig, learnt: Rig) -> list[str]:
             "Set camera.delay_s, or run `avtrack calibrate`."
         )
     return faults
-
-
-def _faults_in_tracking(recording: Recording, settings: Settings) -> list[str]:
-    pipeline = Pipeline(recording.rig, settings)
-    for product in pipeline.run(takewhile(lambda item: item.time < LONGEST_S, recording.inputs())):
-        if isinstance(product, Estimate) and DISAGREEMENT in pipeline.scheduler.faults:
-            return [DISAGREEMENT]
-    return []

@@ -6,7 +6,8 @@ from av_localization.core.inputs import HeadAngle, Transform
 from av_localization.ros.diagnostics import ERROR, OK, Status
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
-from av_tracker.tf.decoder import JOINT_TYPE, TF_TYPES, decode_head_angle, decode_transforms
+from av_tracker.tf.decoder import JOINT_TYPE, TF_TYPES, JointDecoder, decode_transforms
+from av_tracker.tf.poses import PoseHistory
 
 PERSON_FRAME = "person_"
 POSE_DEPTH = 500
@@ -27,11 +28,12 @@ def is_own_output(message: Any) -> bool:
 
 
 class PoseInput:
-    def __init__(self, node: Node) -> None:
-        self._node = node
+    def __init__(self, node: Node, poses: PoseHistory) -> None:
+        """`poses` is the history that is fed from here."""
+        self._poses, self._decoder = poses, JointDecoder(node.settings.frames)
         # A lost pose is interpolated. Waiting for it would hold back the newer ones, for up to 3 s.
         self._static, self._tf, self._joints = pose_topics(node, patient=False)
-        self._turntable = bool(node.settings.frames.joint) or node.is_remapped("joint_states")
+        self._turntable = bool(self._decoder.pan) or node.is_remapped("joint_states")
         node.diagnostics.watch("poses", self.status)
 
     def take(self) -> list[Transform | HeadAngle]:
@@ -41,7 +43,7 @@ class PoseInput:
                 if not is_own_output(message):
                     poses += decode_transforms(message, received, static=topic is self._static)
         for message, received in self._joints.take_timed():
-            if angle := decode_head_angle(message, received, self._node.settings.frames.joint):
+            if angle := self._decoder.decode(message, received):
                 poses.append(angle)
                 self._turntable = True
         return poses
@@ -50,4 +52,6 @@ class PoseInput:
         """A head that does not move needs no topic, so only a turntable is missed here."""
         joints, tf = self._joints.status(ERROR), self._tf.status(OK)
         values = {f"{status.values['topic']} rate_hz": status.values["rate_hz"] for status in (joints, tf)}
+        if self._poses.needs_joint and self._decoder.unclear:
+            return Status(ERROR, self._decoder.unclear, values)
         return Status(joints.level, joints.message, values) if self._turntable else Status(values=values)

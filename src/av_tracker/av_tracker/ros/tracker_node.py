@@ -37,6 +37,8 @@ Framed = tuple[SoundEvidence | SightEvidence, str]
 class TrackerNode(Node[Settings]):
     """Each piece of sound evidence wakes the node, which then reads everything else in one batch."""
 
+    uses = ("filter", "seed", "frames", "voices.pause_s")
+
     def __init__(self, sights: deque[tuple[SightEvidence, str]] | None = None) -> None:
         """`sights` brings evidence with its picture, and the camera's frame, from within this process."""
         super().__init__("tracker", Settings)
@@ -55,7 +57,7 @@ class TrackerNode(Node[Settings]):
         self._sounds = Topic(
             self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH, wake=self._work
         )
-        self._poses = PoseInput(self)
+        self._poses = PoseInput(self, self._scheduler.poses)
         self._robot = Topic(self, "robot_speaking", "std_msgs/msg/Bool", 10, latched=True)
 
         self._tracks = self.create_publisher(av_msgs.Tracks, "tracks", OUTPUT_DEPTH)

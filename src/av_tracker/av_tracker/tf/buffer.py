@@ -1,6 +1,8 @@
 """A TF tree with a short history."""
 
+import math
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Set
 
 import numpy as np
 
@@ -14,6 +16,7 @@ MAX_FRAMES = 2000
 
 _MAX_SAMPLES = 2000
 _SPEED_BASELINE_S = 0.035
+_HINGE_PLAY_M = 0.005
 
 
 class PoseSeries:
@@ -39,7 +42,7 @@ class PoseSeries:
             self.times, self._poses = [], []
 
     def at(self, time: float) -> Pose:
-        """Between samples the pose is interpolated. After the last it moves on briefly, then stands still."""
+        """Between samples the pose is interpolated. After the last it moves on briefly, and stays there."""
         times, poses = self.times, self._poses
         after = bisect_left(times, time)
         if after == 0:
@@ -49,8 +52,9 @@ class PoseSeries:
         else:
             # Two samples that are close together would give a speed that is mostly jitter.
             after, before = after - 1, bisect_left(times, times[-1] - _SPEED_BASELINE_S) - 1
-            if before < 0 or time > times[-1] + EXTRAPOLATION_S:
+            if before < 0 or times[-1] - times[before] > 1.5 * EXTRAPOLATION_S:
                 return poses[-1]
+            time = min(time, times[-1] + EXTRAPOLATION_S)
         return _blend(poses[before], poses[after], (time - times[before]) / (times[after] - times[before]))
 
 
@@ -66,13 +70,22 @@ class TransformBuffer:
     def __init__(self) -> None:
         self._parents: dict[str, str] = {}
         self._edges: dict[str, Pose | PoseSeries] = {}
+        self._pivots: dict[str, list[float]] = {}
 
     @property
-    def frames(self) -> set[str]:
-        return {*self._parents, *self._parents.values()}
+    def parents(self) -> Mapping[str, str]:
+        return self._parents
+
+    @property
+    def hinges(self) -> Set[str]:
+        """The frames that may turn but have never left their place in their parent, as a neck does."""
+        return self._pivots.keys()
+
+    def is_static(self, frame: str) -> bool:
+        return not isinstance(self._edges.get(frame), PoseSeries)
 
     def add(self, edge: Transform) -> bool:
-        """Whether this changed the tree's shape. An edge that would close a loop is ignored."""
+        """Whether this changed the tree's shape or its hinges. An edge that would close a loop is ignored."""
         known = self._edges.get(edge.child)
         changed = self._parents.get(edge.child) != edge.parent or isinstance(known, Pose) != edge.static
         if changed:
@@ -82,6 +95,11 @@ class TransformBuffer:
                 self._drop_stalest()
             self._parents[edge.child] = edge.parent
             self._edges[edge.child] = known = PoseSeries()
+            self._pivots[edge.child] = edge.pose.translation.tolist()
+        pivot = self._pivots.get(edge.child)
+        if pivot and (edge.static or math.dist(pivot, edge.pose.translation.tolist()) > _HINGE_PLAY_M):
+            del self._pivots[edge.child]
+            changed = True
         if isinstance(known, PoseSeries) and not edge.static:
             known.add(edge.time, edge.pose)
         else:
@@ -97,6 +115,7 @@ class TransformBuffer:
 
         frame = min(self._edges, key=last_heard)
         del self._edges[frame], self._parents[frame]
+        self._pivots.pop(frame, None)
 
     def rewind(self, time: float) -> None:
         for edge in self._edges.values():
@@ -112,13 +131,6 @@ class TransformBuffer:
 
     def linked(self, a: str, b: str) -> bool:
         return self.lineage(a)[-1] == self.lineage(b)[-1]
-
-    def moves_below(self, frame: str) -> bool:
-        """Whether anything that `frame` carries moves; anything at all, if the tree lacks that frame."""
-        moving = [
-            name for name, edge in self._edges.items() if isinstance(edge, PoseSeries) and name != frame
-        ]
-        return any(frame in self.lineage(name) for name in moving) if frame in self.frames else bool(moving)
 
     def motions(self, frame: str, base: str) -> dict[str, PoseSeries]:
         """The moving edges between two linked frames, by their child frame."""

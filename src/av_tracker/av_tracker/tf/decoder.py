@@ -1,16 +1,22 @@
 """Turns `TFMessage` and `JointState` messages, from rclpy or from a bag, into inputs."""
 
 import math
+import re
 from typing import Any
 
 from av_localization.core.geometry import Pose
 from av_localization.core.inputs import HeadAngle, Transform
 from av_localization.core.time import stamp_of
+from av_tracker.tf.settings import FrameSettings
 
 TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 JOINT_TYPE = "sensor_msgs/msg/JointState"
 
 SOUND_LINK, PICTURE_LINK = "<sound>", "<picture>"
+
+_NO_HEAD = re.compile("wheel|caster|gripper|finger", re.IGNORECASE)
+_NAMELESS = "a joint without a name"
+_MAX_JOINTS = 1000
 
 
 def sensor_link(link: str, frame_id: str) -> Transform:
@@ -31,13 +37,47 @@ def decode_transforms(message: Any, received: float, static: bool = False) -> li
     return transforms
 
 
-def decode_head_angle(message: Any, received: float, joint: str = "") -> HeadAngle | None:
-    """The angle of the named joint or, without a name, of a message's only joint."""
-    names, positions = list(message.name), message.position
-    if joint:
-        index = names.index(joint) if joint in names else len(positions)
-    else:
-        index = 0 if len(positions) == 1 else len(positions)
-    if index >= len(positions) or not math.isfinite(positions[index]):
-        return None
-    return HeadAngle(stamp_of(message, received), float(positions[index]))
+class JointDecoder:
+    """Picks the head's joints from a topic that several publishers may share."""
+
+    def __init__(self, frames: FrameSettings) -> None:
+        self._pan, self._tilt = frames.joint, frames.tilt_joint
+        self._names: set[str] = set()
+        self._pitch = 0.0
+
+    @property
+    def pan(self) -> str:
+        """The joint in the settings, else the only one so far that may be a head's; or empty."""
+        if self._pan:
+            return "" if self._pan.lower() == "none" else self._pan
+        return next(iter(self._candidates)) if len(self._candidates) == 1 else ""
+
+    @property
+    def unclear(self) -> str:
+        """Why the head's angle cannot be read from the joints so far, and the remedy; empty if it can."""
+        named = {self.pan, self._tilt} - {""}
+        if not self._names or (named <= self._names and (self._pan or len(self._candidates) < 2)):
+            return ""
+        return (
+            f"It is unclear which joint turns the head; joint_states has {listed(self._names)}. Set "
+            "frames.joint to its name (and frames.tilt_joint, if one tilts it), or to none if none does."
+        )
+
+    @property
+    def _candidates(self) -> set[str]:
+        return {name for name in self._names if name != self._tilt and not _NO_HEAD.search(name)}
+
+    def decode(self, message: Any, received: float) -> HeadAngle | None:
+        """`received` stands in for a missing stamp."""
+        names = list(message.name) or [_NAMELESS] * (len(message.position) == 1)
+        if len(self._names) < _MAX_JOINTS:
+            self._names.update(names)
+        angles = {name: at for name, at in zip(names, message.position, strict=False) if math.isfinite(at)}
+        self._pitch = float(angles.get(self._tilt, self._pitch))
+        if (yaw := angles.get(self.pan)) is None:
+            return None
+        return HeadAngle(stamp_of(message, received), float(yaw), self._pitch)
+
+
+def listed(names: set[str], most: int = 30) -> str:
+    return ", ".join(sorted(names)[:most]) + (", ..." if len(names) > most else "")

@@ -1,7 +1,6 @@
 """Where the array and the camera were, at any recent time."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,33 +10,18 @@ from av_localization.core.geometry import Pose
 from av_localization.core.inputs import HeadAngle, Transform
 from av_tracker.tf.buffer import PoseSeries, TransformBuffer
 from av_tracker.tf.decoder import PICTURE_LINK, SOUND_LINK
+from av_tracker.tf.layout import USUAL, Layout, Mount, find_layout
 from av_tracker.tf.settings import FrameSettings
 
 STALE_S = 1.0
+IN_DEGREES = (
+    "The head's angle runs through whole turns faster than a head can, so it is in degrees. "
+    "Publish joint_states in radians."
+)
 
-_USUAL = FrameSettings()
-_BODY_IN_OPTICAL = Pose(np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]]))
-
-
-@dataclass(frozen=True, eq=False)
-class _Mount:
-    """A pose that is fixed in a TF frame."""
-
-    frame: str
-    offset: Pose | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class _Layout:
-    """What the frames of this robot's TF tree mean."""
-
-    tracking: str
-    head: _Mount
-    camera: _Mount | None
-    turntable: bool
-    """Whether head angles turn the head, because TF does not."""
-    unplaced: str
-    """Why the head's pose may be wrong, if it may."""
+_FASTEST = 5.0
+"""Radians a second."""
+_TOO_FAST_IN_A_ROW = 5
 
 
 class PoseHistory:
@@ -48,13 +32,15 @@ class PoseHistory:
         self._tree, self._angles = TransformBuffer(), PoseSeries()
         self._links: dict[str, str] = {}
         self._latest: tuple[float, Pose] | None = None
+        self._last_angle: HeadAngle | None = None
+        self._too_fast, self._in_degrees = 0, False
 
     def add(self, measurement: HeadAngle | Transform) -> None:
         self._latest = None
         if isinstance(measurement, HeadAngle):
             changed = not self._angles.times
-            cos, sin = math.cos(measurement.yaw), math.sin(measurement.yaw)
-            self._angles.add(measurement.time, Pose(np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])))
+            self._angles.add(measurement.time, _pan_tilt(measurement))
+            self._check_speed(measurement)
         elif measurement.child in (SOUND_LINK, PICTURE_LINK):
             changed = self._links.get(measurement.child) != measurement.parent
             self._links[measurement.child] = measurement.parent
@@ -80,8 +66,20 @@ class PoseHistory:
         return self._layout.unplaced
 
     @property
+    def needs_joint(self) -> bool:
+        """Whether only a joint's angle can tell where the head is."""
+        return not self._layout.placed or (bool(self._frames.joint) and not self.moved_by_tf)
+
+    @property
     def moved_by_tf(self) -> bool:
         return bool(self._tree.motions(self._layout.head.frame, self._layout.tracking))
+
+    @property
+    def rate_hz(self) -> float:
+        """How often the head's pose has come lately; 0 if nothing moves it."""
+        motions = self._tree.motions(self._layout.head.frame, self._layout.tracking).values()
+        series = [motion.times for motion in ([self._angles] if self._layout.turntable else motions)]
+        return min(((len(t) - 1) / (t[-1] - t[0]) for t in series if len(t) > 1), default=0.0)
 
     def array(self, time: float) -> Pose:
         """The array frame in the tracking frame."""
@@ -106,17 +104,17 @@ class PoseHistory:
         faults = [layout.unplaced] if layout.unplaced else []
         # With the usual name and a head that something moves, the root of the tree serves as well.
         moving = self._tree.motions(layout.head.frame, layout.tracking)
-        if layout.tracking != wanted and (wanted != _USUAL.tracking or not (moving or layout.turntable)):
+        if layout.tracking != wanted and (wanted != USUAL.tracking or not (moving or layout.turntable)):
             faults.append(
                 f"No transform leads from `{layout.head.frame}` to `{wanted}`, so tracks are in "
                 f"`{layout.tracking}`. Publish the missing one on /tf, or set frames.tracking."
             )
-        elif layout.turntable and wanted != _USUAL.tracking and wanted not in self._tree.frames:
+        elif layout.turntable and wanted != USUAL.tracking and wanted not in layout.frames:
             faults.append(
                 f"TF has no frame `{wanted}`, so tracks turn and move with the robot's base. "
                 "Publish it on /tf, or set frames.tracking."
             )
-        if self._frames.camera != _USUAL.camera and (
+        if self._frames.camera != USUAL.camera and (
             not layout.camera or layout.camera.frame != self._frames.camera
         ):
             faults.append(
@@ -126,6 +124,7 @@ class PoseHistory:
         sources = {f"transform of `{frame}` on /tf": motion for frame, motion in moving.items()}
         if layout.turntable:
             sources["angle of the head"] = self._angles
+            faults += [IN_DEGREES] * self._in_degrees
         for name, motion in sources.items():
             if motion.times and not motion.times[0] - STALE_S < time < motion.times[-1] + STALE_S:
                 faults.append(
@@ -141,49 +140,24 @@ class PoseHistory:
             self._latest = time, pose @ self._angles.at(time) if layout.turntable else pose
         return self._latest[1]
 
-    def _place(self, mount: _Mount, base: str, time: float) -> Pose:
+    def _place(self, mount: Mount, base: str, time: float) -> Pose:
         pose = self._tree.pose(mount.frame, base, time)
         return pose @ mount.offset if mount.offset else pose
 
     @cached_property
-    def _layout(self) -> _Layout:
-        """A frame is the one in the settings if TF has that, else the one in the sensor's headers."""
-        tree, frames, known = self._tree, self._frames, self._tree.frames
-        array = next((name for name in (frames.array, self._links.get(SOUND_LINK)) if name in known), None)
-        names = (frames.camera, self._links.get(PICTURE_LINK, ""))
-        seen = next((name for name in names if name in known and tree.linked(name, array or name)), None)
-        camera = self._camera_mount(seen, array or tree.lineage(seen)[-1]) if seen else None
-        base = _USUAL.tracking if _USUAL.tracking in known else frames.tracking
+    def _layout(self) -> Layout:
+        sound, picture = (self._links.get(link, "") for link in (SOUND_LINK, PICTURE_LINK))
+        return find_layout(self._tree, self._frames, sound, picture, self._camera, bool(self._angles.times))
 
-        guessed = False
-        if array:
-            head = _Mount(array)
-        elif camera and self._camera:
-            # The rig says where the camera is on the head, so the camera's frame says where the head is.
-            head = _Mount(camera.frame, (camera.offset or Pose()) @ self._camera.inverse())
-        else:
-            head, guessed = _Mount(base), not self._angles.times and tree.moves_below(base)
-            camera = camera if camera and tree.linked(camera.frame, base) else None
-
-        unplaced = ""
-        if frames.array not in (array, frames.tracking) and (guessed or frames.array != _USUAL.array):
-            choices = f"one of {_listed(known)}" if known else "a frame on /tf"
-            unplaced = (
-                f"TF has no frame `{frames.array}` for the array. Publish its transform, or set frames.array "
-                f"to the frame that the rig's positions are in: {choices}."
-            )
-        root = tree.lineage(head.frame)[-1]
-        tracking = frames.tracking if tree.linked(head.frame, frames.tracking) else root
-        turned = tree.motions(head.frame, base if tree.linked(head.frame, base) else root)
-        return _Layout(tracking, head, camera, bool(self._angles.times) and not turned, unplaced)
-
-    def _camera_mount(self, frame: str, upright: str) -> _Mount:
-        """Drivers name optical frames (z forward, y down) and body frames alike, so ask which axis is up."""
-        rotation = self._tree.pose(frame, upright, math.inf).rotation
-        up = (self._camera or Pose()).rotation[:, 2]
-        optical = "optical" in frame.lower() or -up @ rotation[:, 1] > up @ rotation[:, 2] + 1e-6
-        return _Mount(frame, _BODY_IN_OPTICAL if optical else None)
+    def _check_speed(self, angle: HeadAngle) -> None:
+        last, self._last_angle = self._last_angle, angle
+        if last and angle.time > last.time:
+            too_fast = abs(angle.yaw - last.yaw) > _FASTEST * (angle.time - last.time)
+            self._too_fast = self._too_fast + 1 if too_fast else 0
+            self._in_degrees |= self._too_fast >= _TOO_FAST_IN_A_ROW and abs(angle.yaw) > 2 * math.pi
 
 
-def _listed(frames: set[str], most: int = 30) -> str:
-    return ", ".join(sorted(frames)[:most]) + (", ..." if len(frames) > most else "")
+def _pan_tilt(angle: HeadAngle) -> Pose:
+    """As `Pose.from_rpy((0, pitch, yaw))`, at a tenth of its cost."""
+    cy, sy, cp, sp = math.cos(angle.yaw), math.sin(angle.yaw), math.cos(angle.pitch), math.sin(angle.pitch)
+    return Pose(np.array([[cy * cp, -sy, cy * sp], [sy * cp, cy, sy * sp], [-sp, 0, cp]]))

@@ -24,11 +24,25 @@ AUDIO_UTILS = {
         "uint32 frame_sample_count\nuint8[] data"
     )
 }
+_OTHER_DRIVERS = {
+    "naoqi_bridge_msgs/msg/AudioBuffer": (
+        "std_msgs/Header header\nuint16 frequency\nuint8[] channel_map\nint16[] data"
+    ),
+    "hark_msgs/msg/HarkWaveVal": "float32[] wavedata",
+    "hark_msgs/msg/HarkWave": (
+        "std_msgs/Header header\nint32 count\nint32 nch\nint32 length\nint32 data_bytes\n"
+        "hark_msgs/HarkWaveVal[] src"
+    ),
+    "ffmpeg_image_transport_msgs/msg/FFMPEGPacket": (
+        "std_msgs/Header header\nint32 width\nint32 height\nstring encoding\nuint64 pts\nuint8 flags\n"
+        "bool is_bigendian\nuint8[] data"
+    ),
+}
 
 
 def jazzy_types(definitions: dict[str, str]) -> Typestore:
-    """Jazzy's own types, and those given as the text of their .msg files."""
+    """Jazzy's own types, those of NAOqi, HARK and FFmpeg, and those given as the text of their .msg files."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name, text in definitions.items():
+    for name, text in (_OTHER_DRIVERS | definitions).items():
         store.register(get_types_from_msg(text, name))
     return store

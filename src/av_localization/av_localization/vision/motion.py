@@ -1,0 +1,68 @@
+"""How the camera turns, going by its pictures alone."""
+
+import math
+
+import cv2
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from av_localization.core.geometry import Array, lengths
+from av_localization.core.lens import Lens
+from av_localization.vision.health import edges
+
+SHORTEST_SPAN_S, LONGEST_SPAN_S = 0.12, 0.5
+
+_GRID = np.stack(np.meshgrid((np.arange(8) + 0.5) / 8, (np.arange(5) + 0.5) / 5), -1).reshape(-1, 2)
+_UNCHANGED = 4
+"""Of 255. An edge that changes by no more has not moved."""
+_MAJORITY = 0.6
+_FEWEST_POINTS = 8
+_LEAST_SPREAD = 0.6
+"""The share of the picture's width that must move as one. Somebody who walks by takes up less."""
+_NOISE, _LENS_ERROR = math.radians(0.25), 0.2
+
+
+class PictureMotion:
+    """Optical flow on a grid, and the one rotation that explains most of it."""
+
+    def __init__(self) -> None:
+        self._time, self._thumbnail = -math.inf, np.zeros((0, 0), np.uint8)
+
+    def measure(self, thumbnail: Array, lens: Lens, time: float) -> tuple[float, ...]:
+        """As `SightEvidence.motion`."""
+        span, before = time - self._time, self._thumbnail
+        if 0 <= span < SHORTEST_SPAN_S:
+            return ()
+        self._time, self._thumbnail = time, thumbnail
+        if not 0 < span <= LONGEST_SPAN_S or before.shape != thumbnail.shape:
+            return ()
+        if np.mean(cv2.absdiff(before, thumbnail)[edges(before)] <= _UNCHANGED) > _MAJORITY:
+            return span, 0.0, 0.0, 0.0
+        rotation = _rotation(before, thumbnail, lens)
+        return () if rotation is None else (span, *rotation.tolist())
+
+
+def _rotation(before: Array, after: Array, lens: Lens) -> Array | None:
+    size = np.array(before.shape[::-1])
+    starts = (_GRID * size).astype(np.float32)
+    ends, found, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, starts, starts.copy(), winSize=(13, 13), maxLevel=3, minEigThreshold=1e-3
+    )
+    found = found[:, 0] > 0
+    if found.sum() < _FEWEST_POINTS:
+        return None
+    old, new = (
+        lens.rays((at[found] + 0.5) / size * (lens.width, lens.height) - 0.5) for at in (starts, ends)
+    )
+    # A camera that turns by the small vector w sees old - new = w x (old + new) / 2.
+    crossings = np.cross(np.eye(3)[:, None], (old + new) / 2).transpose(1, 2, 0)
+    rotation = np.median(np.cross(new, old), axis=0)
+    for _ in range(2):
+        tolerance = _NOISE + _LENS_ERROR * np.linalg.norm(rotation)
+        agreeing = lengths(Rotation.from_rotvec(rotation).apply(new) - old) < tolerance
+        if agreeing.sum() < _FEWEST_POINTS:
+            return None
+        design = crossings[agreeing].reshape(-1, 3)
+        rotation = np.linalg.lstsq(design, (old - new)[agreeing].ravel(), rcond=None)[0]
+    widespread = np.ptp(_GRID[found][agreeing, 0]) > _LEAST_SPREAD
+    return rotation if widespread and agreeing.mean() > _MAJORITY else None

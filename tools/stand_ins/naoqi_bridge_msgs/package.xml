@@ -1,0 +1,13 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>naoqi_bridge_msgs</name>
+  <version>0.0.0</version>
+  <description>A stand-in for the audio message of naoqi_driver, built only where the real package is missing.</description>
+  <maintainer email="avtrack@example.org">avtrack maintainers</maintainer>
+  <license>Apache-2.0</license>
+  <buildtool_depend>ament_cmake</buildtool_depend>
+  <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <depend>std_msgs</depend>
+  <member_of_group>rosidl_interface_packages</member_of_group>
+  <export><build_type>ament_cmake</build_type></export>
+</package>
