@@ -18,5 +18,7 @@ ENV XDG_CACHE_HOME=/opt/avtrack/cache
 RUN source install/setup.bash && .venv/bin/python -m av_localization.models
 RUN ln -s /opt/avtrack/install/lib/av_tracker/avtrack /usr/local/bin
 
+# Relative paths, such as that of the recordings, lead into the mounted folder and outlast the container.
+WORKDIR /data
 ENTRYPOINT ["/bin/bash", "-c", "source /opt/avtrack/install/setup.bash && exec \"$@\"", "--"]
 CMD ["ros2", "launch", "av_tracker", "demo.launch.py"]

@@ -38,6 +38,10 @@ with_colcon() (
     python -c "import av_tracker, av_msgs; assert all('$PWD' in m.__file__ for m in (av_tracker, av_msgs))"
     python "$source/tools/demo.py" out >/dev/null
     hears_speech out
+    if [ $# = 0 ]; then
+        python -m colcon test --pytest-args -k declares_only
+        python -m colcon test-result | grep "1 test, 0 errors, 0 failures"
+    fi
     git -C "$source" diff --exit-code
     echo "The nodes work after: colcon build $*"
 )

@@ -7,6 +7,7 @@ setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(),
+    extras_require={"test": ["pytest"]},  # So that `colcon test` runs pytest.
     package_data={f"{NAME}.ros": ["*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

@@ -28,6 +28,7 @@ setup(
     name=NAME,
     version="0.1.0",
     packages=find_packages(),
+    extras_require={"test": ["pytest"]},  # So that `colcon test` runs pytest.
     package_data={NAME: sorted(str(path.relative_to(NAME)) for path in PACKAGED)},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import rclpy
 import yaml
+from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
@@ -22,6 +23,8 @@ from av_localization.ros.transport import PROFILE_VARIABLE, use_our_profile
 from av_tracker.methods import METHODS_FOLDER
 
 WORKSPACE = Path(__file__).parents[2] / ".venv" / "ros"
+"""Where `make setup` builds the stand-ins for other people's messages."""
+PACKAGES = ("av_localization", "av_tracker")
 PATIENCE_S = 90
 """Only a failing test waits this long."""
 
@@ -98,7 +101,8 @@ class Graph:
 
     def start(self, executable, parameters=None, method=None, namespace="", remap=None, environment=None):
         """An executable of either package. `parameters` maps names such as `frames.tracking` to values."""
-        (path,) = WORKSPACE.glob(f"install/lib/av_*/{executable}")
+        paths = (Path(get_package_prefix(name), "lib", name, executable) for name in PACKAGES)
+        (path,) = filter(Path.exists, paths)
         command = [sys.executable, path, "--ros-args", "-r", f"__ns:=/{namespace}"]
         if method:
             command += ["--params-file", METHODS_FOLDER / f"{method}.yaml"]

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 
 import pytest
@@ -77,6 +78,7 @@ def test_the_demo_finds_speech(graph, closed_loop):
         graph, "demo", rviz=False, closed_loop=closed_loop, domain=graph.environment["ROS_DOMAIN_ID"]
     )
     graph.until(lambda: speech(tracks) and "speaking" in process.output)
+    assert "WARN" not in process.output, process.output
 
 
 def test_the_robot_starts_what_is_switched_on(graph, talk_folder, tmp_path):
@@ -85,6 +87,25 @@ def test_the_robot_starts_what_is_switched_on(graph, talk_folder, tmp_path):
     expected = {"sound", "vision", "tracker", "record", "voices", "attention"}
     graph.until(lambda: expected <= graph.reporters)
     assert len(list(tmp_path.glob("saved/*/rig.yaml"))) == 1
+
+
+def test_no_node_outlives_a_launch_that_is_killed(graph, talk_folder):
+    process = launch(graph, "robot", rig=talk_folder / "rig.yaml")
+    graph.until(lambda: {"sound", "vision", "tracker"} <= graph.reporters)
+    process.kill()
+    graph.until(lambda: graph.node.get_node_names() == ["test"])
+
+
+def test_a_replay_ends_although_rviz_has_failed(graph, render, tmp_path):
+    index, program = tmp_path / "share/ament_index/resource_index/packages", tmp_path / "lib/rviz2/rviz2"
+    for folder in (index, program.parent):
+        folder.mkdir(parents=True)
+    (index / "rviz2").touch()
+    program.symlink_to(shutil.which("false"))
+    environment = {"AMENT_PREFIX_PATH": f"{tmp_path}:{os.environ['AMENT_PREFIX_PATH']}", "DISPLAY": "absent"}
+    process = launch(graph, "replay", environment, recording=render({"duration_s": 1}), rviz=True)
+    graph.until(lambda: process.poll() is not None)
+    assert process.returncode == 0 and "rviz2" in process.output
 
 
 def test_a_bad_rig_ends_the_launch_with_its_cause(graph, tmp_path):

@@ -3,7 +3,9 @@
 The launch files import this, so it needs only the standard library and ROS.
 """
 
+import ctypes
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +17,9 @@ PEERS_VARIABLE = "ROS_STATIC_PEERS"
 SERVER_VARIABLE = "ROS_DISCOVERY_SERVER"
 THIS_MACHINE = {RANGE_VARIABLE: "LOCALHOST", PEERS_VARIABLE: "", SERVER_VARIABLE: ""}
 """The environment of a process that is to meet no other machine."""
+
+OWNER_VARIABLE = "AVTRACK_OWNER_PID"
+"""Names the process, such as a launch, that this one is to end with."""
 
 PROFILE_VARIABLE = "FASTRTPS_DEFAULT_PROFILES_FILE"
 _USERS_VARIABLES = (PROFILE_VARIABLE, "FASTDDS_DEFAULT_PROFILES_FILE", "FASTDDS_BUILTIN_TRANSPORTS")
@@ -59,12 +64,22 @@ def _user_has_configured_dds() -> bool:
     return bool(values - {"", _NETWORK_PROFILE, _LOOPBACK_PROFILE}) or os.access(_USERS_FILE, os.R_OK)
 
 
+def _end_with_owner() -> None:
+    """`ros2 launch` leaves its nodes running when it is terminated or killed, microphone and all."""
+    if owner := os.environ.get(OWNER_VARIABLE):
+        set_parent_death_signal = 1  # From linux/prctl.h.
+        ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGTERM)
+        if not Path("/proc", owner).exists():
+            signal.raise_signal(signal.SIGTERM)
+
+
 @contextmanager
 def connected(ros_args: list[str] | None = None, packet_bytes: int = LARGE_PACKETS) -> Iterator[None]:
     """Nodes can run inside the block. `ros_args` replace the command line's. Signals are the caller's."""
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
+    _end_with_owner()
     loopback = discovers_only_this_machine() and can_bind_to_loopback()
     use_our_profile(packet_bytes, loopback)
     args = None if ros_args is None else ["--ros-args", *ros_args]

@@ -20,7 +20,7 @@ from av_msgs.msg import Tracks
 from av_localization.audio.assembler import BlockAssembler
 from av_localization.core.inputs import AudioChunk, Frame
 from av_localization.errors import InputError
-from av_localization.ros.transport import THIS_MACHINE, connected
+from av_localization.ros.transport import OWNER_VARIABLE, THIS_MACHINE, connected
 from av_tracker.core.estimates import Estimate
 from av_tracker.methods import load_settings
 from av_tracker.outputs.folder import staged
@@ -55,7 +55,8 @@ def run_demo(out: Path) -> None:
 @contextmanager
 def _running(package: str, executable: str, *arguments: str) -> Iterator[subprocess.Popen[bytes]]:
     path = Path(get_package_prefix(package), "lib", package, executable)
-    with subprocess.Popen([path, *arguments], preexec_fn=_ignore_ctrl_c) as process:
+    environment = os.environ | {OWNER_VARIABLE: str(os.getpid())}
+    with subprocess.Popen([path, *arguments], env=environment, preexec_fn=_ignore_ctrl_c) as process:
         try:
             yield process
         finally:

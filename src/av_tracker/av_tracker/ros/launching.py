@@ -17,6 +17,7 @@ from launch.conditions import evaluate_condition_expression
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from av_localization.ros.transport import OWNER_VARIABLE
 from av_tracker.ros.network import RANGES, reach
 
 SHARE = get_package_share_path("av_tracker")
@@ -87,6 +88,9 @@ class Graph:
         self._environment, self._reach = reach(self.text("network"), alone=bool(domain))
         if domain:
             self._environment["ROS_DOMAIN_ID"] = domain
+        self._environment[OWNER_VARIABLE] = str(os.getpid())
+        self._awaited = {"play", "rviz"} if self.switch("rviz") else {"play"}
+        """A replay ends when all of these have."""
         if self.switch("rviz") and (why := why_no_rviz()):
             raise RuntimeError(f"rviz: {why}, or leave out rviz:=true.")
         self.optional = [executable for name, (executable, _) in OPTIONAL.items() if self.switch(name)]
@@ -132,7 +136,7 @@ class Graph:
         return self.program(package, executable, parameters=[*self.files, parameters], **revival)
 
     def player(self, recording: Path, rate: str, loop: bool, listeners: Sequence[str] = ()) -> Node:
-        """Starts when the nodes are ready. Its end is the end of the launch, unless RViz is open."""
+        """Starts when the nodes are ready. The launch ends when it has ended and RViz is closed."""
         self.refuse_capture()
         arguments = [str(recording), "--rig", str(Path(self.rig).expanduser()), "--rate", rate]
         arguments += ["--params-file", str(self.files[-1]), *(["--loop"] if loop else [])]
@@ -141,9 +145,7 @@ class Graph:
         def finish(event: Any, context: LaunchContext) -> Action | None:
             if event.returncode and not context.is_shutdown:
                 raise RuntimeError("the recording cannot be played; the cause is above")
-            if context.is_shutdown or self.switch("rviz"):
-                return None
-            return TimerAction(period=DRAIN_S, actions=[Shutdown(reason="the recording has ended")])
+            return self._ended("play")
 
         return self.program("av_tracker", "play", arguments=arguments, on_exit=finish)
 
@@ -164,7 +166,14 @@ class Graph:
             "rviz2",
             arguments=["--display-config", str(SHARE / "config" / "avtrack.rviz"), "--fixed-frame", frame],
             parameters=[{"use_sim_time": self.switch("use_sim_time")}],
+            on_exit=lambda *_: self._ended("rviz"),
         )
+
+    def _ended(self, name: str) -> Action | None:
+        self._awaited.discard(name)
+        if self._awaited or self._context.is_shutdown:
+            return None
+        return TimerAction(period=DRAIN_S, actions=[Shutdown(reason="the recording has ended")])
 
     def _refusal(self, event: Any, context: LaunchContext) -> None:
         if event.returncode == 1 and not context.is_shutdown and time.monotonic() < self._started + START_S:
