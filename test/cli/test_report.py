@@ -37,7 +37,7 @@ def report(talk_folder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def long_report(tmp_path_factory):
-    """Two hours. Of each 12 s, person 1 speaks for 6 and person 2 for 2. 3 is a radio; 40 others pass."""
+    """Two hours. Of each 12 s, person 1 speaks for 6 and person 2 for 2. Radio 3 speaks 2 s; 40 pass."""
     folder, activity = tmp_path_factory.mktemp("long"), Activity()
     with (
         closing(SpeechTable(folder / "speech.rttm", "long", 0.4)) as speech,
@@ -46,7 +46,7 @@ def long_report(tmp_path_factory):
         for step in range(1, 10 * LONGEST_S + 1):
             speaks = [10 <= step % 120 < 70, 80 <= step % 120 < 100]
             tracks = [Track(n + 1, n / 2, 0, 1, on, 1, on) for n, on in enumerate(speaks)] + [
-                Track(3, -1, 0, 1, 1, 0, 0)
+                Track(3, -1, 0, 1, 1, step <= 20, step <= 20)
             ]
             tracks += [Track(4 + step // 1800, 2, 0, 1, 0, 0, 0)] * (30 <= step % 1800 < 60)
             estimate = Estimate(step / 10, Pose(), None, tuple(tracks))
@@ -211,7 +211,9 @@ def test_two_hours_are_summed_up_and_zoom_in_to_single_turns(browser, long_repor
         "1:00:00 · 75% of the talk · 600 turns",
         "20:00 · 25% of the talk · 600 turns",
     ]
-    assert len(page.each(".row")) == 15 and page.each(".row b")[-1] == "29 more tracks"
+    assert len(page.each(".row")) == 16 and page.each(".row b")[-1] == "28 more tracks"
+    assert page.each(".other .facts")[0].endswith("passed for one for 2.0 s")
+    assert "2 people spoke, in 1200 turns" in page.each("#summary")[0]
     page.click("#axis", across=0.75)
     for _ in range(9):
         page.click("#in")

@@ -19,7 +19,7 @@ from av_localization.core.inputs import AudioChunk, Frame
 from av_localization.core.lens import Lens
 from av_localization.errors import InputError
 from av_tracker.cli.main import main
-from av_tracker.core.estimates import Estimate, Track
+from av_tracker.core.estimates import Estimate, Head, Track
 from av_tracker.core.settings import Settings
 from av_tracker.evaluation import evaluate
 from av_tracker.outputs import azimuth_plot, maps
@@ -176,6 +176,26 @@ def test_rings_stay_on_a_head_while_a_late_camera_turns(tmp_path):
             columns = np.nonzero(picture.to_ndarray(format="rgb24")[115:125, :, 1] > 100)[1]
             errors.append(abs((columns.min() + columns.max()) / 2 - column(picture.time)))
     assert len(errors) == 31 and max(errors) < 2
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_the_video_of_a_rolled_camera_is_upright_with_the_outline_on_the_head(tmp_path, turns):
+    upright = np.zeros((240, 320, 3), np.uint8)
+    upright[50:70, 90:110] = (0, 0, 255)
+    stored = np.rot90(upright, -turns).copy()
+    lens = Lens.from_fov(*stored.shape[1::-1], 70)
+    u, v = lens.turned(turns).unturned(100, 60)
+    size = (60, 40) if turns % 2 else (40, 60)
+    with closing(AnnotatedVideo(tmp_path / "video.mp4", 0.0)) as video:
+        for time in np.arange(10) / 10:
+            video.take(Frame(time, lens, lambda: stored))
+            video.take(FaceEvidence(time, lens.turned(turns)))
+            video.take(Estimate(time, Pose(), heads=(Head(time, u, v, *size),)))
+    with av.open(str(tmp_path / "video.mp4")) as file:
+        picture = next(file.decode(video=0)).to_ndarray(format="rgb24")
+    assert picture.shape == upright.shape and picture[60, 100, 0] > 200
+    rows, columns = np.nonzero(picture[:150, :, 1] > 130)
+    assert (rows.min(), rows.max(), columns.min(), columns.max()) == pytest.approx((30, 90, 80, 120), abs=2)
 
 
 def test_nothing_said_or_seen_is_stored_unasked_and_the_seed_decides(brief, tmp_path):

@@ -32,11 +32,13 @@ class Ring:
 
 
 class RecentFaces:
+    """In the pixels of the upright picture."""
+
     def __init__(self) -> None:
         self._seen: deque[tuple[float, dict[int, Array]]] = deque(maxlen=200)
 
     def add(self, sight: FaceEvidence) -> None:
-        faces = {f.id: np.array([*sight.lens.unturned(f.u, f.v), f.width, f.score]) for f in sight.faces}
+        faces = {f.id: np.array([f.u, f.v, f.width, f.score]) for f in sight.faces}
         self._seen.append((sight.time, faces))
 
     def at(self, time: float) -> list[Ring]:

@@ -1,4 +1,4 @@
-"""The annotated video, with one microphone's sound."""
+"""The annotated video, upright, with one microphone's sound."""
 
 import math
 from collections import deque
@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 
 from av_localization.audio.block import RATE, STEP_S, Block
-from av_localization.core.evidence import FaceEvidence
+from av_localization.core.evidence import FaceEvidence, SightEvidence
 from av_localization.core.geometry import Array
 from av_localization.core.inputs import Frame
-from av_tracker.core.estimates import Estimate
+from av_tracker.core.estimates import Estimate, Head
 from av_tracker.outputs.annotate import annotate, plan_view
 from av_tracker.outputs.report.portraits import Portraits
 from av_tracker.outputs.rings import RecentFaces, rings_of
@@ -44,6 +44,8 @@ class AnnotatedVideo:
         self._container: Any = av.open(f"file:{path}", "w", options={"movflags": "faststart"})
         self._start, self._faces = start, RecentFaces()
         self._portraits = portraits
+        self._first: Frame | None = None
+        self._turns = 0
         self._video: Any = None
         self._audio: Any = None
         self._waiting: deque[Block | Frame | Estimate] = deque()
@@ -51,6 +53,8 @@ class AnnotatedVideo:
         self._samples, self._tick, self._seen_at = 0, -1, -math.inf
 
     def take(self, product: Product) -> None:
+        if isinstance(product, SightEvidence):
+            self._turns = product.lens.turns
         if isinstance(product, FaceEvidence):
             self._faces.add(product)
         if not isinstance(product, Block | Frame | Estimate):
@@ -62,11 +66,13 @@ class AnnotatedVideo:
         self._waiting.append(product)
         if isinstance(product, Estimate):
             self._estimates.append(product)
-        if not self._video and isinstance(product, Frame):
-            self._open(product.lens.width, product.lens.height)
+        if not self._first and isinstance(product, Frame):
+            self._first = product
             self._seen_at = product.time if product.time - self._start < BLIND_S else -math.inf
-        elif not self._video and product.time - self._start > CAMERA_START_S:
-            self._open(*PLAN_SIZE)
+        # The sight stage needs a moment to say which way is up.
+        opens_at = self._first.time + DELAY_S if self._first else self._start + CAMERA_START_S
+        if not self._video and product.time > opens_at:
+            self._open()
         told = self._estimates[-1].time - DELAY_S if self._estimates else -math.inf
         while (
             self._video
@@ -78,12 +84,14 @@ class AnnotatedVideo:
     def close(self) -> None:
         with self._container:
             if not self._video:
-                self._open(*PLAN_SIZE)
+                self._open()
             while self._waiting:
                 self._write(self._waiting.popleft())
             self._container.mux(self._video.encode() + self._audio.encode())
 
-    def _open(self, width: int, height: int) -> None:
+    def _open(self) -> None:
+        lens = self._first and self._first.lens.turned(self._turns)
+        width, height = (lens.width, lens.height) if lens else PLAN_SIZE
         scale = min(1, MOST_ROWS / height)
         options = {"crf": "26", "preset": "veryfast", "threads": "1"}
         self._video = self._container.add_stream("libx264", 30, options, time_base=_TICK)
@@ -104,6 +112,8 @@ class AnnotatedVideo:
 
     def _annotated(self, frame: Frame) -> Array:
         estimate = self._at(frame.time)
+        if self._turns:
+            frame, estimate = _turned(frame, estimate, self._turns)
         rings = rings_of(frame, estimate, self._faces.at(frame.time))
         if self._portraits:
             self._portraits.offer(frame, estimate, rings)
@@ -140,3 +150,13 @@ class AnnotatedVideo:
                 sound.sample_rate, sound.pts = RATE, self._samples
                 self._samples += len(piece)
                 self._container.mux(self._audio.encode(sound))
+
+
+def _turned(frame: Frame, estimate: Estimate, turns: int) -> tuple[Frame, Estimate]:
+    """Both, for the picture turned anticlockwise by this many quarters."""
+    back, heads = replace(frame.lens, turns=-turns % 4), []
+    for head in estimate.heads:
+        size = (head.height, head.width) if turns % 2 else (head.width, head.height)
+        heads.append(Head(head.time, *back.unturned(head.u, head.v), *size))
+    upright = Frame(frame.time, frame.lens.turned(turns), lambda: np.rot90(frame.image, turns).copy())
+    return upright, replace(estimate, heads=tuple(heads))

@@ -24,13 +24,15 @@ class History:
     present: list[Span] = field(default_factory=list)
     sounding: list[Span] = field(default_factory=list)
     steps: int = 0
-    human_steps: int = 0
+    human_votes: list[int] = field(default_factory=lambda: [0, 0])
+    """Steps as a person less steps as another source, while silent and while sounding."""
     directions: Array = field(default_factory=lambda: np.zeros(3))
     """Their sum."""
 
     @property
     def human(self) -> bool:
-        return self.human_steps > self.steps / 2
+        """Someone out of sight passes for a person only while they speak, so those steps decide."""
+        return (self.human_votes[1] or self.human_votes[0]) >= 0
 
     @property
     def azimuth_deg(self) -> float | None:
@@ -59,7 +61,7 @@ class Activity:
             for track in (track for track in product.tracks if track.p_exists >= YES):
                 history = self.tracks[track.id]
                 history.steps += 1
-                history.human_steps += track.p_human >= YES
+                history.human_votes[int(track.p_sounding >= YES)] += 1 if track.p_human >= YES else -1
                 history.directions += track.direction
                 _extend(history.present, product.time)
                 if track.p_sounding >= YES:

@@ -42,6 +42,7 @@ class Report:
     faults: list[str]
 
     def write(self) -> None:
+        rows = Rows(self.turns, self.activity.tracks, self.portraits, self.duration)
         page = Template(_part("page.html")).substitute(
             name=escape(self.name),
             version=__version__,
@@ -52,10 +53,10 @@ class Report:
             left=f"{LEFT / WIDTH:.3%}",
             span=f"{PLOT_WIDTH / WIDTH:.3%}",
             picture=b64encode((self.folder / PICTURE).read_bytes()).decode(),
-            summary=self._summary(),
+            summary=self._summary(rows.speakers),
             faults=self._fault_list(),
             notes="".join(f'<p class="note">{note}</p>' for note in self._notes()),
-            rows=Rows(self.turns, self.activity.tracks, self.portraits, self.duration).html(),
+            rows=rows.html(),
             hint="Click a turn to hear that person alone; click it again or press Escape to stop. "
             * bool(self.turns),
             health="\n".join(
@@ -69,11 +70,9 @@ class Report:
                     f'<script type="text/plain" data-media="{name}">{b64encode(data).decode()}</script>\n'
                 )
 
-    def _summary(self) -> str:
-        speakers = len({turn.track_id for turn in self.turns})
-        spoken = (
-            f"{counted(speakers, 'person', 'people')} spoke, in {counted(len(self.turns), 'turn', 'turns')}"
-        )
+    def _summary(self, turns: Mapping[int, list[Turn]]) -> str:
+        speakers, count = len(turns), sum(map(len, turns.values()))
+        spoken = f"{counted(speakers, 'person', 'people')} spoke, in {counted(count, 'turn', 'turns')}"
         faults = "" if self.faults else " No fault was found in the inputs."
         return f"{clock(self.duration)} long. {spoken if speakers else 'Nobody spoke'}.{faults}"
 

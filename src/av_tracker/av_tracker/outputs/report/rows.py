@@ -36,10 +36,12 @@ class Rows:
         duration: float,
     ) -> None:
         self._tracks, self._portraits, self._duration = tracks, portraits, duration
-        self._spoken_s = sum(turn.length for turn in turns)
         self._turns: dict[int, list[Turn]] = defaultdict(list)
         for turn in turns:
             self._turns[turn.track_id].append(turn)
+        self.speakers = {key: own for key, own in self._turns.items() if tracks.get(key, History()).human}
+        """Each person's turns. Another source has turns too if it passed for a person at times."""
+        self._spoken_s = sum(turn.length for own in self.speakers.values() for turn in own)
 
     def html(self) -> str:
         silent = [
@@ -49,7 +51,8 @@ class Rows:
         ]
         silent.sort(key=lambda key: -self._tracks[key].steps)
         shown = sorted(silent[:MOST_SILENT_ROWS], key=lambda key: (not self._tracks[key].human, key))
-        rows = [*map(self._speaker, self._turns), *map(self._silent, shown)]
+        mistaken = [key for key in self._turns if key not in self.speakers]
+        rows = [*map(self._speaker, self.speakers), *map(self._silent, mistaken), *map(self._silent, shown)]
         if rest := silent[MOST_SILENT_ROWS:]:
             spans = [span for key in rest for span in self._tracks[key].present]
             rows.append(
@@ -69,13 +72,7 @@ class Rows:
         seconds = sum(turn.length for turn in turns)
         share = f"{seconds / self._spoken_s:.0%} of the talk"
         facts = " · ".join([_length(seconds), share, counted(len(turns), "turn", "turns")])
-        buttons = "".join(
-            f'<button class="speaking" {self._place(turn.start, turn.end)} data-clip="{clip_name(turn)}" '
-            f'data-start="{clip_span(turn)[0]:.2f}" '
-            f'title="Person {key}, {clock(turn.start)} to {clock(turn.end)}"></button>'
-            for turn in turns
-        )
-        bars = self._bars("person", history.present) + buttons
+        bars = self._bars("person", history.present) + self._buttons("Person", key)
         return _row("speaker", self._face(key), f"Person {key}{_where(history)}", facts, turns[0].start, bars)
 
     def _silent(self, key: int) -> str:
@@ -92,9 +89,20 @@ class Rows:
             )
         seconds = sum(end - start for start, end in history.sounding)
         facts = f"not a person · sounded for {_length(seconds)}" if seconds else "not a person · silent"
+        if turns := self._turns.get(key):
+            facts += f" · passed for one for {_length(sum(turn.length for turn in turns))}"
         bars = self._bars("silent", history.present) + self._bars("sound", history.sounding)
+        bars += self._buttons("Source", key)
         first = (history.sounding or history.present)[0][0]
         return _row("other", "", f"Other source {key}{_where(history)}", facts, first, bars)
+
+    def _buttons(self, name: str, key: int) -> str:
+        return "".join(
+            f'<button class="speaking" {self._place(turn.start, turn.end)} data-clip="{clip_name(turn)}" '
+            f'data-start="{clip_span(turn)[0]:.2f}" '
+            f'title="{name} {key}, {clock(turn.start)} to {clock(turn.end)}"></button>'
+            for turn in self._turns.get(key, ())
+        )
 
     def _face(self, key: int) -> str:
         if key not in self._portraits:
