@@ -22,5 +22,8 @@ def nodes(context: LaunchContext) -> list[Action]:
     graph = Graph(context)
     if not (recording := graph.path("recording")):
         return graph.tracking()
-    graph.rig = graph.rig or (recording if recording.is_dir() else recording.parent) / "rig.yaml"
+    if not graph.rig:
+        graph.rig = rig = (recording if recording.is_dir() else recording.parent) / "rig.yaml"
+        if not rig.exists():
+            raise FileNotFoundError(f"rig: there is no {rig}. Pass rig:=FILE, or the name of a preset.")
     return [*graph.tracking(), graph.player(recording, graph.text("rate"), graph.switch("loop"))]

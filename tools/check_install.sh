@@ -39,8 +39,8 @@ with_colcon() (
     python "$source/tools/demo.py" out >/dev/null
     hears_speech out
     if [ $# = 0 ]; then
-        python -m colcon test --pytest-args -k declares_only
-        python -m colcon test-result | grep "1 test, 0 errors, 0 failures"
+        python -m colcon test --return-code-on-test-failure --pytest-args -k declares_only >test.log 2>&1 &&
+            grep -q "1 passed" log/latest_test/av_tracker/stdout.log || { cat test.log log/latest_test/*/stdout.log; exit 1; }
     fi
     git -C "$source" diff --exit-code
     echo "The nodes work after: colcon build $*"

@@ -29,9 +29,13 @@ def test_a_node_declares_only_what_it_uses_with_types_and_ranges(graph):
     assert declared["attention.pan.max_deg"].read_only
 
     assert graph.set_parameter("attention", "attention.onset_s", 2).successful
-    for name, value in [("attention.onset_s", 11), ("attention.onset_s", "soon"), ("sight.rate_hz", 5.0)]:
+    for name, value, words in [
+        ("attention.onset_s", 11.0, "Max: 10"),
+        ("attention.onset_s", "soon", "Wrong parameter type"),
+        ("sight.rate_hz", 5.0, "attention does not use sight.rate_hz"),
+    ]:
         result = graph.set_parameter("attention", name, value)
-        assert not result.successful and result.reason
+        assert not result.successful and words in result.reason
 
 
 def test_a_live_list_takes_whole_numbers_and_can_be_emptied(graph, talk_folder):

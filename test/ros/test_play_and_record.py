@@ -13,6 +13,8 @@ from av_localization.ros.messages import from_stamp
 from av_tracker.cli.main import main
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.opening import open_recording
+from drivers import TopicPerChannel
+from ros.robot import Robot
 
 PLAY = [sys.executable, "-m", "av_tracker", "play"]
 SHORT = {
@@ -41,6 +43,19 @@ def test_what_is_played_in_a_namespace_is_recorded_whole_from_its_first_sample(g
     (saved,) = folder.iterdir()
     for original, copy in zip(contents(played), contents(saved), strict=True):
         np.testing.assert_equal(copy, original)
+
+
+def test_a_topic_for_each_channel_is_recorded(graph, render, tmp_path):
+    robot = Robot(graph, render(SHORT), alter=TopicPerChannel())
+    recorder = robot.start("record", {"folder": tmp_path / "saved"})
+    robot.plug_in()
+    robot.wait_for("record", topics=[f"/audio/channel{number}" for number in range(8)])
+    robot.play(2.5, pace=())
+    graph.until(lambda: int(graph.values("record: recording")["/audio/channel7"]) >= 20)
+    recorder.interrupt()
+    assert recorder.wait() == 0
+    (saved,) = (tmp_path / "saved").iterdir()
+    assert contents(saved)[1][:30_000] == pytest.approx(contents(render(SHORT))[1][:30_000], abs=1e-4)
 
 
 def test_a_loop_waits_for_a_subscriber_and_repeats_its_stamps(graph, render):

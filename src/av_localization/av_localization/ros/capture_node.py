@@ -37,7 +37,7 @@ class CaptureNode(Node[SensorSettings]):
         self._audio = self.create_publisher(AudioDataStamped, "audio/audio_stamped", 200)
         self._stream: Any = None
         self._status = Status()
-        self._heard = self._overflowed = -STALL_S
+        self._received = self._overflowed = -STALL_S
         self.diagnostics.watch("sound card", self._report)
         self._keep_open()
         self.every(STALL_S / 2, self._keep_open)
@@ -47,7 +47,7 @@ class CaptureNode(Node[SensorSettings]):
         super().destroy_node()
 
     def _keep_open(self) -> None:
-        if self._stream and time.monotonic() - self._heard < STALL_S:
+        if self._stream and time.monotonic() - self._received < STALL_S:
             return
         self._close()
         try:
@@ -91,7 +91,7 @@ class CaptureNode(Node[SensorSettings]):
         self._info.publish(
             AudioInfo(channels=channels, sample_rate=self._rate, sample_format="S32LE", coding_format="wave")
         )
-        self._heard = time.monotonic()
+        self._received = time.monotonic()
         self._stream.start()
         self._status = Status(values={"device": card["name"], "channels": channels, "rate_hz": self._rate})
         self.get_logger().info(f"Capturing {channels} channels at {self._rate} Hz from {card['name']}")
@@ -103,9 +103,9 @@ class CaptureNode(Node[SensorSettings]):
 
     def _publish(self, data: Any, frames: int, times: Any, flags: Any) -> None:
         """Called by PortAudio, on its own thread."""
-        self._heard = time.monotonic()
+        self._received = time.monotonic()
         if flags.input_overflow:
-            self._overflowed = self._heard
+            self._overflowed = self._received
         # Some drivers give no time of capture, but the first sample is at least a chunk old.
         age = times.currentTime - times.inputBufferAdcTime if times.inputBufferAdcTime else 0.0
         header = to_header(self.now() - max(age, frames / self._rate))

@@ -5,6 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
+from rclpy.exceptions import ParameterNotDeclaredException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
@@ -37,7 +38,7 @@ class Parameters(Generic[Kind]):
     def __init__(self, node: Node, kind: type[Kind], uses: Sequence[str] | None = None) -> None:
         # A parameter file serves several nodes, so a name outside our sections may be another node's.
         given = {name: parameter.value for name, parameter in node._parameter_overrides.items()}
-        self._kind = kind
+        self._node, self._kind = node, kind
         self._given = {
             name: value for name, value in given.items() if name.split(".")[0] in kind.model_fields
         }
@@ -61,6 +62,10 @@ class Parameters(Generic[Kind]):
 
     def _cast(self, changes: list[Parameter]) -> list[Parameter]:
         """Gives each value its setting's type before rclpy compares types, so that `3` serves for 3.0."""
+        if unknown := [change.name for change in changes if not self._node.has_parameter(change.name)]:
+            # rclpy's own refusal leaves the name out.
+            reason = f"{self._node.get_name()} does not use {unknown[0]}. See `ros2 param list`."
+            raise ParameterNotDeclaredException(reason)
         try:
             values = {name: value for name, value, _ in _leaves(self._validate(self._ours(changes)))}
         except InputError:

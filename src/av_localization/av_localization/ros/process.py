@@ -20,7 +20,7 @@ from av_localization.ros.transport import LARGE_PACKETS, connected
 SHUTDOWN_TIMEOUT_S = 10
 
 
-def run(maker: str, packet_bytes: int = LARGE_PACKETS) -> int:
+def run(factory: str, packet_bytes: int = LARGE_PACKETS) -> int:
     """Run the node, or list of nodes, that `module:callable` makes. Returns the exit status.
 
     Each node has a thread of its own, so that a slow one holds up no other.
@@ -33,7 +33,7 @@ def run(maker: str, packet_bytes: int = LARGE_PACKETS) -> int:
         signal.signal(number, lambda *_: stop.set())
     try:
         with connected(packet_bytes=packet_bytes):
-            _host(maker, stop)
+            _host(factory, stop)
     except (InputError, OSError) as error:
         print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
         return 1
@@ -54,7 +54,7 @@ def _keep_freed_memory() -> None:
         ctypes.CDLL(None).mallopt(option, megabytes << 20)
 
 
-def _host(maker: str, stop: threading.Event) -> None:
+def _host(factory: str, stop: threading.Event) -> None:
     from concurrent.futures import ThreadPoolExecutor
 
     from rclpy.executors import SingleThreadedExecutor
@@ -67,7 +67,7 @@ def _host(maker: str, stop: threading.Event) -> None:
             stop.set()
 
     with ExitStack() as cleanup:
-        made = resolve_name(maker)()
+        made = resolve_name(factory)()
         nodes = made if isinstance(made, list) else [made]
         executors = [SingleThreadedExecutor() for _ in nodes]
         for node, executor in zip(nodes, executors, strict=True):

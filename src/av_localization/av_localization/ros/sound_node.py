@@ -24,9 +24,9 @@ class SoundNode(Node[SensorSettings]):
             return
         self._evidence = self.create_publisher(SoundEvidence, "sound_evidence", EVIDENCE_DEPTH)
         self._stage = make_sound_stage(self.rig, self.settings)
-        self._audio = AudioInput(self, self._hear)
+        self._audio = AudioInput(self, self._read_audio)
 
-    def _hear(self) -> None:
+    def _read_audio(self) -> None:
         if blocks := self._audio.take():
             with self.throttled(REST_S):
                 self._stage.settings = self.settings

@@ -26,7 +26,7 @@ _OWN_OUTPUTS = re.compile("/annotated_image$|/voices/")
 _QUIET = SubscriptionEventCallbacks(use_default_callbacks=False)
 
 
-class _Unattended(ReentrantCallbackGroup):
+class _Polled(ReentrantCallbackGroup):
     """Keeps subscriptions from the executor, whose every wake-up costs more than a small message does."""
 
     def can_execute(self, entity: object) -> bool:
@@ -80,8 +80,8 @@ class Topic:
         self.dropped = 0
         """Of those, the ones that `drop` was called for."""
         self._dropped_why, self._dropped_at = "", -math.inf
-        self._heard, self._heard_running_s = time.monotonic(), node.running_s()
-        self._counted = self._heard, 0
+        self._received, self._received_running_s = time.monotonic(), node.running_s()
+        self._counted = self._received, 0
         self._match()
         node.periodic_jobs.append(self._match)
 
@@ -102,7 +102,7 @@ class Topic:
     @property
     def stale(self) -> bool:
         """Whether nothing has been taken for `STALE_S`."""
-        return time.monotonic() - self._heard >= STALE_S
+        return time.monotonic() - self._received >= STALE_S
 
     def take(self) -> list[Any]:
         """The messages that have come since the last call, oldest first."""
@@ -131,8 +131,8 @@ class Topic:
             "published": self.published,
             "reliable": self.reliable,
         }
-        if (silent_s := self._node.running_s() - self._heard_running_s) >= STALE_S:
-            return Status(silent, self._why_silent(silent_s), values)
+        if (silent_s := self._node.running_s() - self._received_running_s) >= STALE_S:
+            return Status(silent, self._timeout_message(silent_s), values)
         if now - self._dropped_at < DROP_SHOWN_S:
             cause = f"A message on {self.name} was dropped: {self._dropped_why}."
             return Status(WARN, f"{cause} Check the node that publishes it.", values)
@@ -161,7 +161,7 @@ class Topic:
             taken = self._once_each(taken)
         if taken:
             self.count += len(taken)
-            self._heard, self._heard_running_s = time.monotonic(), self._node.running_s()
+            self._received, self._received_running_s = time.monotonic(), self._node.running_s()
         return taken
 
     def _once_each(self, taken: list[tuple[Any, dict[str, int]]]) -> list[tuple[Any, dict[str, int]]]:
@@ -201,7 +201,7 @@ class Topic:
     def _subscribe(self, kind: Any, durability: DurabilityPolicy, reliable: bool) -> None:
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
-        group = None if self._callback or self._wake else _Unattended()
+        group = None if self._callback or self._wake else _Polled()
         deliver: Any = self._deliver  # rclpy's annotation leaves out the second argument.
         self._subscriptions.append(
             self._node.create_subscription(
@@ -232,7 +232,7 @@ class Topic:
         )
         return _Offer(name, found[0].topic_type, reliable, bool(kept), bool(kept) and kept_reliably)
 
-    def _why_silent(self, seconds: float) -> str:
+    def _timeout_message(self, seconds: float) -> str:
         offer = self._best_offer()
         if offer and message_class(offer.type):
             return f"Nothing has come on {self.name} for {seconds:.0f} s. Check the node that publishes it."

@@ -132,8 +132,8 @@ class Graph:
             parameters["folder"] = self.text("record_folder")
         if self.rig:
             parameters["rig"] = str(self.rig)
-        revival = {"respawn": True, "respawn_delay": RESPAWN_S, "on_exit": self._refusal}
-        return self.program(package, executable, parameters=[*self.files, parameters], **revival)
+        respawn = {"respawn": True, "respawn_delay": RESPAWN_S, "on_exit": self._refusal}
+        return self.program(package, executable, parameters=[*self.files, parameters], **respawn)
 
     def player(self, recording: Path, rate: str, loop: bool, listeners: Sequence[str] = ()) -> Node:
         """Starts when the nodes are ready. The launch ends when it has ended and RViz is closed."""

@@ -13,6 +13,7 @@ from av_localization.errors import InputError
 from av_localization.ros.node import is_remapped
 from av_localization.ros.sensors import AUDIO_TOPICS
 from av_localization.ros.transport import discovers_only_this_machine
+from av_localization.vision.decoder import TRANSPORTS
 from av_tracker.recordings.bag.encoder import Message
 from av_tracker.ros.driver_topics import is_tf, topic_name
 
@@ -20,7 +21,7 @@ LOCAL_DISCOVERY_S = 1.5
 DISCOVERY_S = 3.5
 """A node that does not hear our multicast is found by its announcement, which Fast DDS sends every 3 s."""
 CHECK_S = 0.5
-_SAME_INPUT = (AUDIO_TOPICS, ("image_raw", "image_raw/compressed"))
+_SAME_INPUT = ((*AUDIO_TOPICS, "audio/channel1"), tuple(f"image_raw{suffix}" for suffix in ("", *TRANSPORTS)))
 """Topics that the nodes take for one another."""
 _REMEDY = "Stop that, or use a ROS_DOMAIN_ID of your own."
 

@@ -10,7 +10,7 @@ from audio_common_msgs import msg as audio_common_msgs
 from av_localization.config.rig import RIG_FILE, save_rig
 from av_localization.ros.diagnostics import ERROR, Status
 from av_localization.ros.node import Node
-from av_localization.ros.sensors import audio_topics, camera_topics
+from av_localization.ros.sensors import audio_topics, camera_topics, channel_topics
 from av_localization.ros.topic import Topic
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.bag import encoder
@@ -54,11 +54,18 @@ class RecordNode(Node[Settings]):
         self.get_logger().info(f"Recording to {self._path}")
         self.diagnostics.watch("recording", self._status)
         self.every(POLL_S, self._save)
+        self._has_channels = False
+        self.periodic_jobs.append(self._find_channels)
 
     def destroy_node(self) -> None:
         self._save()
         self._finish()
         super().destroy_node()
+
+    def _find_channels(self) -> None:
+        if self.rig.array and not self._has_channels and (channels := channel_topics(self)):
+            self._topics |= {f"/audio/channel{number}": topic for number, topic in channels.items()}
+            self._has_channels = True
 
     def _save(self) -> None:
         if not self._bag:

@@ -37,7 +37,7 @@ class SimulatedHeadNode(Node[SimulationSettings]):
         self.every(HOP_S / self.settings.speed, self._step)
 
     def _step(self) -> None:
-        self._obey()
+        self._read_commands()
         inputs, time = self._head.step(), self._head.time
         state = JointState(header=to_header(EPOCH + time), name=JOINTS, position=self._head.angles.tolist())
         self._joint_states.publish(state)
@@ -46,7 +46,7 @@ class SimulatedHeadNode(Node[SimulationSettings]):
             for message in self._encoder.encode(item):
                 self._topics.publish(message)
 
-    def _obey(self) -> None:
+    def _read_commands(self) -> None:
         for command in self._positions.take():
             self._head.command(dict(zip(JOINTS, command.data, strict=False)))
         for trajectory in self._trajectories.take():

@@ -19,7 +19,7 @@ from av_tracker.outputs.markers import draw, marker_array
 from av_tracker.ros.fields import filled
 from av_tracker.ros.tracks_input import TracksInput
 
-AUDIENCE_S = 0.5
+SUBSCRIBER_CHECK_S = 0.5
 FRAMES_KEPT = 20
 STALE_S = 1.0
 
@@ -36,9 +36,9 @@ class ViewNode(Node[Settings]):
         self._views: dict[type, Any] = {}
         self._tracks: TracksInput | None = None
         _ = self.rig  # A bad rig is refused now, not when somebody first looks.
-        self.every(AUDIENCE_S, self._follow_audience)
+        self.every(SUBSCRIBER_CHECK_S, self._match_subscribers)
 
-    def _follow_audience(self) -> None:
+    def _match_subscribers(self) -> None:
         for kind, publisher in self._outputs.items():
             watched = publisher.get_subscription_count() > 0
             if watched and kind not in self._views:

@@ -48,7 +48,7 @@ class VoiceNode(Node[Settings]):
         self._origin = Point()
         self._tracks = TracksInput(self, HISTORY_STEPS, self._follow)
         self.diagnostics.watch("tracks", self._tracks.status)
-        self.periodic_jobs += [self._hear, self._end_if_stale]
+        self.periodic_jobs += [self._read_audio, self._end_if_stale]
         if _CAN_STREAM:
             info = audio_msgs.AudioInfo(
                 channels=1, sample_rate=RATE, sample_format=PCM.sample_format, coding_format="wave"
@@ -57,12 +57,12 @@ class VoiceNode(Node[Settings]):
         else:
             self.diagnostics.watch("streams", lambda: Status(WARN, _OTHER_PACKAGE))
 
-    def _hear(self) -> None:
+    def _read_audio(self) -> None:
         for block in self._audio.take():
             self._separator.hear(block)
 
     def _follow(self, estimate: Estimate) -> None:
-        self._hear()
+        self._read_audio()
         self._origin = to_xyz(Point, estimate.array_pose.translation)
         chunks = self._separator.follow(estimate)
         if _CAN_STREAM:
