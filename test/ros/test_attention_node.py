@@ -126,6 +126,15 @@ def test_a_paused_node_that_is_killed_and_started_again_stays_paused(graph):
     head.faces(60)
 
 
+def test_a_node_that_was_switched_on_at_run_time_starts_again_switched_off(graph):
+    node = graph.start("attention")
+    for name, value in (("attention.enabled", True), ("attention.onset_s", 2.0)):
+        assert graph.set_parameter("attention", name, value).successful
+    node.kill()
+    restarted = graph.start("attention")
+    graph.until(lambda: 'restart: {"attention.onset_s": 2.0}' in restarted.output)
+
+
 def test_a_silent_arrival_is_faced_a_leaver_is_let_go_and_the_head_goes_home(graph):
     head = Head(graph, person(1, 20, speaking=False), home_s=0.5, **{"pan.home_deg": -10, "pan.max_deg": 170})
     head.faces(20)

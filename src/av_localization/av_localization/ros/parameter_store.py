@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,10 @@ class ParameterStore:
         if self.changes:
             self._logger.info(f"Keeping what was set before the restart: {json.dumps(self.changes)}")
 
-    def save(self, changes: dict[str, Any]) -> None:
-        self.changes |= changes
+    def save(self, changes: dict[str, Any], never_kept: Mapping[str, Any]) -> None:
+        """A parameter that changes to its value in `never_kept` is forgotten instead."""
+        merged = self.changes | changes
+        self.changes = {name: value for name, value in merged.items() if never_kept.get(name) != value}
         draft = self._path.with_suffix(".new")
         try:
             draft.parent.mkdir(parents=True, exist_ok=True)

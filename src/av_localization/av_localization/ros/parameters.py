@@ -46,6 +46,8 @@ class Parameters(Generic[Kind]):
             name for name in given.keys() - self._given.keys() - {"rig"} if not node.has_parameter(name)
         )
         self._store = ParameterStore(node, self._given)
+        self.never_kept: dict[str, Any] = {}
+        """Values that are unsafe to hand on to a successor, if they were set at run time."""
         self._given |= self._store.changes
         self.settings = self._validate({})
         declarations: list[Any] = [
@@ -83,7 +85,7 @@ class Parameters(Generic[Kind]):
         if ours := self._ours(changes):
             self.settings = self._validate(ours)
             self._given |= ours
-            self._store.save(ours)
+            self._store.save(ours, self.never_kept)
 
     def _validate(self, changes: dict[str, Any]) -> Kind:
         tree: dict[str, Any] = {}

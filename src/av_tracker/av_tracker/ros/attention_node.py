@@ -30,6 +30,7 @@ class AttentionNode(Node[Settings]):
 
     def __init__(self) -> None:
         super().__init__("attention", Settings)
+        self.parameters.never_kept["attention.enabled"] = True
         attention = self.settings.attention
         self._gaze = Gaze(attention)
         self._names = [joint.joint for joint in attention.joints]
