@@ -13,7 +13,10 @@ from av_tracker.simulation.random_scenes import random_scene
 from bench.data import Data, Table
 from bench.measure import tracked
 
-FIGURES = "total e1 e2 found ghost azimuth_deg ids_per_person persons_per_id head_px head_lost cpu".split()  # noqa: SIM905
+FIGURES = [
+    *("total", "e1", "e2", "found", "ghost", "azimuth_deg", "ids_per_person", "persons_per_id", "confused"),
+    *("facing_wrong", "head_px", "head_lost", "cpu"),
+]
 RANDOM_SEEDS = range(2000, 2020)
 """Keep these for measuring, and tune on others."""
 CUES: dict[str, dict[str, Any]] = {

@@ -10,7 +10,7 @@ from av_localization.core.inputs import Frame
 from av_localization.core.lens import Lens
 from av_localization.errors import InputError
 from av_localization.vision.decoder import ImageDecoder
-from av_localization.vision.faces import FaceDetector
+from av_localization.vision.detectors import FaceDetector
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.opening import open_recording
 

@@ -11,7 +11,7 @@ from scipy import signal
 from av_localization.audio.block import RATE
 from av_localization.config.settings import SensorSettings
 from av_localization.core.geometry import Pose
-from av_localization.vision.faces import FaceDetector, whole_picture
+from av_localization.vision.detectors import FaceDetector, whole_picture
 from av_localization.vision.lips import LipReader
 from av_tracker.simulation.random_scenes import random_scene
 from av_tracker.simulation.scene import LOOKS, Scene
@@ -108,7 +108,7 @@ def test_the_landmarks_read_each_mouth_moving_with_its_voice(look):
     read, loudness = [], []
     for frame in scene.pictures():
         (face,) = detector.find_in(frame.image, whole_picture(320, 240))
-        read.append(reader.read(frame.image, face))
+        read.append(reader.read(frame.image, face)[0])
         loudness.append(scene.dry["a"].samples[round(frame.time * RATE) :][:800].std())
     assert np.corrcoef(read, loudness)[0, 1] > 0.7
 

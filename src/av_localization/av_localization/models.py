@@ -29,6 +29,11 @@ FACES = Model(
     "face_detection_full_range_sparse.tflite",
     "2c3728e6da56f21e21a320433396fb06d40d9088f2247c05e5635a688d45dfe1",
 )
+BODIES = Model(
+    "mediapipe==0.10.18",
+    "pose_detection.tflite",
+    "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",
+)
 LANDMARKS = Model(
     "mediapipe==0.10.18",
     "face_landmark.tflite",
@@ -39,7 +44,7 @@ VOICE = Model(
     "silero_vad_16k_sequence.onnx",
     "9ccdacc4719d8aa7e45a77536bfabec45a03ba1f2fad5e241ab4060b24238a85",
 )
-MODELS = (FACES, LANDMARKS, VOICE)
+MODELS = (FACES, BODIES, LANDMARKS, VOICE)
 _REMEDY = "on a machine that is online run `python -m av_localization.models FOLDER`, and set models_folder"
 
 

@@ -22,6 +22,7 @@ _LEVEL = 0.18
 
 class VoiceDetector:
     def __init__(self, models_folder: str) -> None:
+        onnxruntime.disable_telemetry_events()  # For a program that imported it before us.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(model_bytes(VOICE, models_folder), options)

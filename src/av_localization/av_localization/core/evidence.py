@@ -5,6 +5,7 @@ them. A field that is to cross between nodes is a number, an array, or a tuple o
 numbers.
 """
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -87,8 +88,15 @@ class Face:
     width: float
     """The face's width in pixels."""
     score: float
-    mouth: float = float("nan")
-    """The mouth's opening in face widths; NaN where it was not read."""
+    """The face detector's latest confidence; 0 for a head that shows no face."""
+    mouth: float = math.nan
+    """The mouth's opening in face widths. This and the following are NaN where they were not read."""
+    turn: float = math.nan
+    """The angle between the face's own direction and that to the camera."""
+    mouth_change: float = math.nan
+    upper_change: float = math.nan
+    """How much the mouth's and the upper face's pixels have changed since the last picture, aligned on the
+    upper face and against the face's contrast."""
 
     @property
     def extent(self) -> tuple[float, float, float]:
@@ -102,6 +110,19 @@ class Window:
     u: float
     v: float
     size: float
+    for_bodies: bool = False
+    """Whether it was searched for bodies, rather than for faces."""
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The background on both sides of a face has changed at once, as when a programme cuts to a new shot."""
+
+    face_id: int
+    strength: float
+    """The share of that background that changed, beyond what changed elsewhere or just before."""
+    took_face: bool
+    """Whether the face went with it. Somebody in front of a screen stays."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +145,11 @@ class FaceEvidence(SightEvidence):
     """Of the default method."""
 
     faces: tuple[Face, ...] = ()
+    colours: Array = _empty(4, 3)
+    """(faces, patches, BGR) log brightness of hair, face, chest and shoulders; NaN outside the picture."""
+    cuts: tuple[Cut, ...] = ()
     searched: tuple[Window, ...] = ()
-    """Where new faces were looked for. Elsewhere, the absence of a face says nothing."""
+    """Where heads were looked for. Elsewhere, the absence of one says nothing."""
     skipped: tuple[float, ...] = ()
     """Seconds before `time` of each picture that was passed over since the last evidence."""
 

@@ -55,13 +55,6 @@ def from_xyz(message: Any) -> Array:
     return np.array([getattr(message, axis) for axis in message.get_fields_and_field_types()])
 
 
-def to_pose(pose: Pose) -> geometry_msgs.Pose:
-    return geometry_msgs.Pose(
-        position=to_xyz(geometry_msgs.Point, pose.translation),
-        orientation=to_xyz(geometry_msgs.Quaternion, pose.quaternion),
-    )
-
-
 def from_pose(message: geometry_msgs.Pose) -> Pose:
     return Pose.from_quaternion(from_xyz(message.orientation), from_xyz(message.position))
 

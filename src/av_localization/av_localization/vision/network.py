@@ -15,9 +15,6 @@ from av_localization.models import Model, model_bytes
 # The crops are too small to gain from threads, which spin while idle.
 cv2.setNumThreads(0)
 
-SIDE = 192
-"""Both networks take this many pixels each way."""
-
 
 def cut_out(image: Array, centre: Array, size: float, side: int) -> tuple[Array, Array]:
     """The square of `size` pixels about `centre`, resampled to `side`, and its (2, 3) map to the picture."""
@@ -48,12 +45,19 @@ class Network:
         with _without_stderr():
             self._interpreter.allocate_tensors()
         self._input = self._interpreter.get_input_details()[0]["index"]
+        self.side = int(self._interpreter.get_input_details()[0]["shape"][1])
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
         self._levels = np.linspace(darkest, 1, 256, dtype=np.float32)
 
     def run(self, crop: Array) -> list[Array]:
-        """The outputs for a BGR crop of `SIDE` pixels."""
+        """The outputs for a BGR crop of `side` pixels each way."""
         pixels = cv2.LUT(cv2.cvtColor(crop, cv2.COLOR_BGR2RGB), self._levels)
         self._interpreter.set_tensor(self._input, pixels[None])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index) for index in self._outputs]
+
+
+def grey_patch(image: Array, centre: Array, size: float, side: int) -> Array:
+    """As `cut_out`, but sampled twice as finely and then averaged, so that fine detail does not alias."""
+    crop = cv2.cvtColor(cut_out(image, centre, size, 2 * side)[0], cv2.COLOR_BGR2GRAY)
+    return cv2.resize(crop, (side, side), interpolation=cv2.INTER_AREA)

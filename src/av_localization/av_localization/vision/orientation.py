@@ -8,7 +8,7 @@ import numpy as np
 from av_localization.config.settings import SensorSettings
 from av_localization.core.geometry import Array, Pose
 from av_localization.core.time import is_due
-from av_localization.vision.faces import FaceDetector, whole_picture
+from av_localization.vision.detectors import FaceDetector, whole_picture
 
 _HYSTERESIS = math.radians(10)
 _CLEAR_SCORE, _MARGIN = 0.72, 0.08

@@ -1,23 +1,26 @@
-"""Follows a face from picture to picture by its looks, which costs a fiftieth of a detection."""
+"""Follows a head from picture to picture by its looks, which costs a fiftieth of a detection."""
+
+import math
 
 import cv2
 import numpy as np
 
 from av_localization.core.evidence import Face
 from av_localization.core.geometry import Array
-from av_localization.vision.lips import LipSchedule
-from av_localization.vision.network import cut_out
+from av_localization.vision.detectors import Detection
+from av_localization.vision.network import grey_patch
 
 _FACE, _TEMPLATE = 22, 24
 """Widths in cells."""
-_SEARCHES = ((44, 0.7), (120, 0.8))
-"""The width of each area that is tried, and the least correlation that counts there."""
+_NEAR, _FAR = 44, 120
+"""The widths of the areas that are tried."""
+_LEAST_NEAR, _LEAST_FAR = 0.7, 0.8
+"""The least correlation that counts in each."""
+_EDGE_S = 0.3
 
 
 def _grey(image: Array, centre: Array, width: float, side: int) -> Array:
-    """Sampled twice as finely and then averaged, so that fine detail does not alias."""
-    crop = cut_out(image, centre, side * width / _FACE, 2 * side)[0]
-    return cv2.resize(cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY), (side, side), interpolation=cv2.INTER_AREA)
+    return grey_patch(image, centre, side * width / _FACE, side)
 
 
 def _vertex(before: float, peak: float, after: float) -> float:
@@ -26,42 +29,56 @@ def _vertex(before: float, peak: float, after: float) -> float:
 
 
 class Tracklet:
-    def __init__(self, identity: int, face: Face, image: Array, time: float) -> None:
+    MOST_MISSES = 3
+    """Once in doubt, then one look for the face and one for the body."""
+
+    def __init__(self, identity: int, found: Detection, image: Array, time: float) -> None:
         self.id = identity
-        self._centre = np.array([face.u, face.v])
+        self._centre = np.array([found.u, found.v])
         self._velocity = np.zeros(2)
-        self._width = face.width
+        self._width = found.width
         self._time = time
-        self.lips = LipSchedule(time)
-        self.confirm(face, image, time)
+        self.read_at = -math.inf
+        """When its landmarks were last read."""
+        self.patch: Array | None = None
+        """Its `face_patch` in the last picture."""
+        self.lost = True
+        """Whether the current picture has not shown it."""
+        self.confirm(found, image, time)
 
     @property
     def face(self) -> Face:
         return Face(self.id, float(self._centre[0]), float(self._centre[1]), self._width, self._score)
 
-    def confirm(self, face: Face, image: Array, time: float) -> None:
-        """Take a detection of this face in the current picture."""
-        self._centre += 0.6 * ((face.u, face.v) - self._centre)
-        self._width += 0.4 * (face.width - self._width)
-        self._score = face.score
+    def confirm(self, found: Detection, image: Array, time: float) -> None:
+        """Take a detection of this head in the current picture."""
+        self._centre += (1.0 if self.lost else 0.6) * ((found.u, found.v) - self._centre)
+        self._time, self.lost, self.confirmed = time, False, True
+        # The patch moves with the centre, which would pass for a change of the face.
+        self.patch = None
+        self._width += 0.4 * (found.width - self._width)
+        self.mouth_offset = found.mouth_offset
+        self._score = found.score if found.mouth_offset else 0.0
         self._template = _grey(image, self._centre, self._width, _TEMPLATE)
         self.misses = 0
-        """Close looks since the last detection that found nothing."""
-        self.sought_at = time
+        """Doubts and close looks since the last detection."""
+        self.sought_at = self._detected_at = time
 
-    def follow(self, image: Array, time: float) -> bool:
-        """Move to the new picture. False if the face is not there any more."""
+    def follow(self, image: Array, time: float, reach: float) -> None:
+        """Move to the new picture. `reach` is how many pixels a second a turn of the camera may shift it."""
         elapsed = time - self._time
         expected = self._centre + self._velocity * elapsed
-        # A head that starts or stops turning moves the whole picture by more than a face.
-        for side, least in _SEARCHES:
+        far = min(_TEMPLATE + 2 * round(reach * elapsed * _FACE / self._width), _FAR)
+        for side, least in ((_NEAR, _LEAST_NEAR), (far, _LEAST_FAR))[: 1 + (far > _NEAR)]:
             centre = self._best_match(image, expected, side, least)
             # Half a face at the picture's edge matches best where it was, and would seem to stay there.
-            if centre is not None and min(*centre, *(image.shape[1::-1] - centre)) > 0.5 * self._width:
+            margin = 0.5 * self._width * (time - self._detected_at > _EDGE_S)
+            if centre is not None and min(*centre, *(image.shape[1::-1] - centre)) > margin:
                 self._velocity += 0.8 * ((centre - self._centre) / elapsed - self._velocity)
-                self._centre, self._time = centre, time
-                return True
-        return False
+                self._centre, self._time, self.lost = centre, time, False
+                self.misses = max(self.misses, int(side > _NEAR))
+                return
+        self.lost, self.misses, self.patch = True, max(self.misses, 1), None
 
     def _best_match(self, image: Array, around: Array, side: int, least: float) -> Array | None:
         area = _grey(image, around, self._width, side)

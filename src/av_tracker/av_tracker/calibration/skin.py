@@ -7,7 +7,7 @@ import numpy as np
 from av_localization.core.inputs import Frame
 from av_localization.errors import InputError
 from av_localization.vision.asoh import chromaticity
-from av_localization.vision.faces import FaceDetector
+from av_localization.vision.detectors import FaceDetector
 from av_tracker.calibration.observations import LONGEST_S
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.protocol import Recording
