@@ -35,6 +35,8 @@ class Track:
     """Whether the camera has had a look at this target, so that `p_human` rests on more than its sound."""
     p_facing: float = math.nan
     """How likely it is to face the robot; NaN while its head is not in view."""
+    in_view: bool = False
+    """Whether the camera shows its head now."""
 
     @property
     def direction(self) -> Array:
@@ -68,3 +70,5 @@ class Estimate:
     """The track of whoever speaks or spoke last."""
     heads: tuple[Head, ...] = ()
     """One for each picture since the last estimate in which the speaker's head is known."""
+    merged: tuple[tuple[int, int], ...] = ()
+    """Pairs of ids that have just turned out to be one target: that which ends, and that which goes on."""
