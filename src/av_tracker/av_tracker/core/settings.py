@@ -36,6 +36,14 @@ class TargetSettings(Section):
     patience_s: float = setting(
         20.0, "How long a target that is neither heard nor seen stays", "s", live=True, gt=0, le=3600
     )
+    memory_s: float = setting(
+        600.0,
+        "How long someone who has gone is remembered; 0 remembers nobody",
+        "s",
+        live=True,
+        ge=0,
+        le=86400,
+    )
     own_noise: bool = setting(True, "Set aside sounds that turn with the head")
     masks_deg: tuple[float, ...] = setting(
         (), "Azimuths, in the tracking frame, of screens and loudspeakers: never human", "deg", live=True
