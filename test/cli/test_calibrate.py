@@ -2,14 +2,17 @@
 
 import numpy as np
 import pytest
+import yaml
 
 from av_localization.config.rig import MicrophoneArray, Rig, load_rig, save_rig
 from av_localization.core.geometry import Pose, angle_between, normalised
 from av_tracker.cli.main import main
 from av_tracker.core.agreement import DISAGREEMENT
+from av_tracker.evaluation import evaluate
 from av_tracker.methods import load_settings
 from av_tracker.pipeline import Pipeline
 from av_tracker.recordings.opening import open_recording
+from av_tracker.tracking import track
 
 TURNS = [[0.5, 3], [4, 6.5], [7.5, 10], [11, 13.5]]
 TALKER = {"name": "talker", "azimuth_deg": 8, "distance": 1.0, "turns": TURNS}
@@ -80,6 +83,49 @@ def test_too_little_evidence_is_refused_and_nothing_is_written(render, tmp_path,
     assert calibrate(render(scene), tmp_path / "rig.yaml") == 1
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "rig.yaml").exists()
+
+
+def spoilt(recording, folder, change):
+    rig = yaml.safe_load((recording / "rig.yaml").read_text())
+    change(rig)
+    (folder / "spoilt.yaml").write_text(yaml.safe_dump(rig))
+    return folder / "spoilt.yaml"
+
+
+def swap_channels(rig):
+    rig["array"]["channels"][:2] = rig["array"]["channels"][1::-1]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda rig: rig["camera"].update(rpy_deg=[180, 0, 0]), "upside down against the camera's pose"),
+        (lambda rig: rig["camera"].update(horizontal_fov_deg=25), "times as far"),
+        (swap_channels, "channels 1 and 0 change places"),
+    ],
+    ids=["upside down", "field of view", "swapped channels"],
+)
+def test_a_rig_that_no_turn_of_the_board_can_mend_is_refused(render, tmp_path, capsys, change, cause):
+    recording = render(TURNING)
+    assert calibrate(recording, tmp_path / "rig.yaml", "--rig", spoilt(recording, tmp_path, change)) == 1
+    assert cause in capsys.readouterr().err and not (tmp_path / "rig.yaml").exists()
+
+
+@pytest.mark.parametrize("rpy_deg", [(0, 0, 0), (180, 0, 120)], ids=["as it lies", "upside down and turned"])
+def test_a_preset_alone_puts_the_id_on_the_face(render, tmp_path, caplog, rpy_deg):
+    recording, rig = render(WALKING), tmp_path / "preset.yaml"
+    rig.write_text(f"array: {{preset: respeaker-usb-v2, rpy_deg: {list(rpy_deg)}}}")
+    track(recording, tmp_path / "out", rig=rig)
+    figures = evaluate(recording, tmp_path / "out")
+    assert "learnt from the recording" in caplog.text and "Nothing says where" not in caplog.text
+    assert figures["head_lost"] < 0.1 and ("upside down" in caplog.text) == any(rpy_deg)
+    assert any(rpy_deg) or figures["total"] < 0.05
+
+
+def test_a_loudspeaker_beside_a_silent_face_teaches_no_camera_pose(render, tmp_path, caplog):
+    recording = render(TELEVISION)
+    track(recording, tmp_path / "out", rig=spoilt(recording, tmp_path, lambda rig: rig.pop("camera")))
+    assert "cannot be learnt" in caplog.text and "Nothing says where the camera is" in caplog.text
 
 
 def test_an_existing_file_is_left_alone(talk_folder, tmp_path, capsys):

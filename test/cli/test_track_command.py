@@ -266,7 +266,7 @@ def test_a_fault_is_all_that_the_real_command_prints_on_standard_error(talk_fold
         [*command, "--rig", tmp_path / "rig.yaml"], capture_output=True, text=True, check=True
     )
     (line,) = run.stderr.splitlines()
-    assert "Nothing says where the camera is" in line
+    assert "does not say where the camera is" in line
 
 
 def test_names_with_a_colon_are_not_taken_for_addresses(tmp_path, monkeypatch):

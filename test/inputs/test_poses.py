@@ -22,9 +22,9 @@ def edge(parent, child, rpy_deg=(0, 0, 0), xyz=(0, 0, 0), time=None):
     return Transform(time or 0.0, parent, child, Pose.from_rpy(np.radians(rpy_deg), xyz), static=time is None)
 
 
-def history(*news, rig=RIG, **frames):
+def history(*measurements, rig=RIG, **frames):
     poses = PoseHistory(rig, FrameSettings(**frames))
-    for item in news:
+    for item in measurements:
         poses.add(item)
     return poses
 

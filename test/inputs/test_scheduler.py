@@ -11,10 +11,10 @@ RIG = Rig.model_validate({"array": {"preset": "ps-eye"}})
 
 
 class Echo:
-    """A filter whose estimate is the moment that it was given."""
+    """A filter whose estimate is the scan that it was given."""
 
-    def step(self, moment):
-        return moment
+    def step(self, scan):
+        return scan
 
     def finish(self):
         return None
@@ -38,52 +38,52 @@ def sights(start, end, late=0.0, clock=0.0):
 
 def run(scheduler, *streams):
     arrivals = sorted((arrival for stream in streams for arrival in stream), key=lambda arrival: arrival[0])
-    return [moment for _, news in arrivals for moment in scheduler.push(news)]
+    return [scan for _, measurement in arrivals for scan in scheduler.push(measurement)]
 
 
-def times(moments):
-    return [round(moment.time, 3) for moment in moments]
+def times(scans):
+    return [round(scan.time, 3) for scan in scans]
 
 
 def steps(start, end):
     return [n / 10 for n in range(round(start * 10), round(end * 10))]
 
 
-def seen(moments):
-    return [view.sight.time for moment in moments for view in moment.views]
+def seen(scans):
+    return [view.sight.time for scan in scans for view in scan.views]
 
 
 @pytest.mark.parametrize("late", [0, 0.2])
 def test_a_slow_detector_never_holds_up_the_sound_and_no_step_sees_the_future(scheduler, late):
-    moments = run(scheduler, sounds(0, 4), sights(0, 3, late))
-    assert times(moments) == steps(0, 4) and all(moment.sound for moment in moments)
-    assert seen(moments) == [n / 25 for n in range(75)]
-    assert all(view.sight.time < moment.time + 0.051 for moment in moments for view in moment.views)
+    scans = run(scheduler, sounds(0, 4), sights(0, 3, late))
+    assert times(scans) == steps(0, 4) and all(scan.sound for scan in scans)
+    assert seen(scans) == [n / 25 for n in range(75)]
+    assert all(view.sight.time < scan.time + 0.051 for scan in scans for view in scan.views)
 
 
 def test_pictures_out_of_order_are_not_a_loop(scheduler):
     noise, first = np.random.default_rng(0), scheduler.filter
-    moments = run(scheduler, sounds(0, 4), [(t + noise.uniform(0, 0.3), sight) for t, sight in sights(0, 3)])
-    assert scheduler.filter is first and times(moments) == steps(0, 4) and len(seen(moments)) == 75
+    scans = run(scheduler, sounds(0, 4), [(t + noise.uniform(0, 0.3), sight) for t, sight in sights(0, 3)])
+    assert scheduler.filter is first and times(scans) == steps(0, 4) and len(seen(scans)) == 75
 
 
 def test_sight_takes_over_while_the_sound_is_unplugged(scheduler):
     before = run(scheduler, sounds(0, 1), sights(0, 3))
     assert times(before) == steps(0, 3)
-    moments = before + run(scheduler, sounds(3, 5), sights(3, 5))
-    assert times(moments) == steps(0, 5) and len(seen(moments)) == 124
-    assert times(moment for moment in moments if not moment.sound) == steps(1, 3)
+    scans = before + run(scheduler, sounds(3, 5), sights(3, 5))
+    assert times(scans) == steps(0, 5) and len(seen(scans)) == 124
+    assert times(scan for scan in scans if not scan.sound) == steps(1, 3)
 
 
 def test_sound_in_chunks_of_a_second_soon_sets_the_pace(scheduler):
     bursts = [(int(sound.time) + 1.001, sound) for _, sound in sounds(0, 5)]
-    moments = run(scheduler, bursts, sights(0, 5))
-    assert times(moment for moment in moments if moment.sound) == steps(1, 5)
+    scans = run(scheduler, bursts, sights(0, 5))
+    assert times(scan for scan in scans if scan.sound) == steps(1, 5)
 
 
 def test_sight_alone_keeps_the_same_steps_to_the_end(scheduler):
-    moments = run(scheduler, sights(0, 2)) + scheduler.finish()
-    assert times(moments) == steps(0, 2.1) and len(seen(moments)) == 50
+    scans = run(scheduler, sights(0, 2)) + scheduler.finish()
+    assert times(scans) == steps(0, 2.1) and len(seen(scans)) == 50
 
 
 def test_lost_sound_still_gives_every_step_but_a_leap_of_years_does_not(scheduler):
@@ -101,8 +101,8 @@ def test_a_backward_jump_starts_a_new_filter_on_the_same_steps(scheduler, stream
 
 @pytest.mark.parametrize("clock", [-1000, 1000])
 def test_a_camera_on_another_clock_is_reported_and_does_not_disturb_the_sound(scheduler, clock):
-    moments = run(scheduler, sounds(0, 4), sights(0, 4, clock=clock))
-    assert times(moments) == steps(0, 4) and not seen(moments)
+    scans = run(scheduler, sounds(0, 4), sights(0, 4, clock=clock))
+    assert times(scans) == steps(0, 4) and not seen(scans)
     assert "1000 s away" in scheduler.faults[0]
 
 

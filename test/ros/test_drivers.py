@@ -72,6 +72,8 @@ def test_the_driver_of_audio_utils_is_found_on_its_own_topic(graph, folder):
 
 
 def test_the_driver_of_mgonzs13_is_found_on_its_own_topic(graph, folder):
+    if not (WORKSPACE / "mgonzs13").exists():
+        pytest.skip("make setup builds the other audio_common_msgs")
     (packages,) = WORKSPACE.glob("mgonzs13/install/lib/python*/site-packages")
     paths = {"PYTHONPATH": packages, "LD_LIBRARY_PATH": packages.parents[1]}
     environment = {name: f"{path}:{os.environ.get(name, '')}".rstrip(":") for name, path in paths.items()}

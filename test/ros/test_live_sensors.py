@@ -30,11 +30,16 @@ def faces(robot):
 
 
 @pytest.mark.parametrize(
-    ("driver", "topic"),
-    [(Naoqi, "/audio"), (TopicPerChannel, "/audio/channel0"), (Hark, "/HarkWave")],
+    ("driver", "topic", "package"),
+    [
+        (Naoqi, "/audio", "naoqi_bridge_msgs"),
+        (TopicPerChannel, "/audio/channel0", "audio_common_msgs"),
+        (Hark, "/HarkWave", "hark_msgs"),
+    ],
     ids=["naoqi", "channels", "hark"],
 )
-def test_the_sound_of_other_drivers_comes_from_the_talker(graph, talk_folder, driver, topic):
+def test_the_sound_of_other_drivers_comes_from_the_talker(graph, talk_folder, driver, topic, package):
+    pytest.importorskip(package)
     robot = Robot(graph, talk_folder, alter=driver())
     robot.inputs = [item for item in robot.inputs if not isinstance(item, Frame)]
     robot.start("sound", {"audio.rate": 16000} if driver is Hark else {})
@@ -50,6 +55,7 @@ def test_the_sound_of_other_drivers_comes_from_the_talker(graph, talk_folder, dr
 
 
 def test_h264_packets_show_the_face(graph, talk_folder):
+    pytest.importorskip("ffmpeg_image_transport_msgs")
     robot = Robot(graph, talk_folder, alter=Packets())
     robot.start("vision")
     robot.ready("vision").play(2, ["vision"])

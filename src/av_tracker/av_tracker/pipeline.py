@@ -41,15 +41,15 @@ class Pipeline:
     def push(self, item: Input | Block) -> Iterator[Product]:
         if isinstance(item, AudioChunk):
             for block in self.assembler.push(item) if self.assembler else ():
-                yield from self._hear(block)
+                yield from self._process_block(block)
         elif isinstance(item, Block):
-            yield from self._hear(item)
+            yield from self._process_block(item)
         elif isinstance(item, Frame):
-            yield from self._see(item)
+            yield from self._process_frame(item)
         else:
             yield from self.scheduler.push(item)
 
-    def _hear(self, block: Block) -> Iterator[Product]:
+    def _process_block(self, block: Block) -> Iterator[Product]:
         assert self._sound
         sound = self._sound.process(block)
         if self._sight:
@@ -58,7 +58,7 @@ class Pipeline:
         yield sound
         yield from self.scheduler.push(sound)
 
-    def _see(self, frame: Frame) -> Iterator[Product]:
+    def _process_frame(self, frame: Frame) -> Iterator[Product]:
         if self._sight is None:
             from av_localization.vision.sight import Sight  # Sound alone is spared OpenCV's memory.
 

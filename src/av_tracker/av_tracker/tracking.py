@@ -10,6 +10,7 @@ from typing import Any
 
 from av_localization.config.rig import rig_keys
 from av_localization.errors import InputError
+from av_tracker.calibration.unknown_pose import with_camera_pose
 from av_tracker.core.estimates import Estimate
 from av_tracker.core.settings import Settings
 from av_tracker.inspection.faults import collected_faults
@@ -88,6 +89,8 @@ def track(
         extras.check(opened)
     about: dict[str, Any] = {"recording": name, "sources": opened.sources}
     with staged(Path(out), extras.patterns, overwrite, about, files_of(opened, path)) as folder:
+        with collected_faults() as learnt:
+            opened = with_camera_pose(opened, settings)
         about |= {
             "rig": rig_keys(opened.rig),
             "settings": settings.model_dump(mode="json", exclude_defaults=True),
@@ -112,7 +115,7 @@ def track(
                 if isinstance(product, Estimate):
                     progress(product.time, opened.duration)
         if extras.report:
-            inputs, faults = inspection.inputs, list(dict.fromkeys(early_faults + faults))
+            inputs, faults = inspection.inputs, list(dict.fromkeys(early_faults + learnt + faults))
             Report(
                 folder, name, maps.plot.duration, speech.turns, activity, portraits.jpegs, inputs, faults
             ).write()

@@ -16,8 +16,8 @@ _HISS = 10.0
 _COPY = 0.9999
 _CLIPPED_SHARE = 0.03
 _SILENT_BLOCKS = 10
-# A fault is believed after about three blocks, and forgotten after two or three seconds without it.
-_BELIEVED, _CERTAIN, _FORGIVEN = 3.0, 6.0, 0.25
+# A fault is raised after about three blocks, and cleared after two or three seconds without it.
+_RAISE_AT, _MAX_COUNT, _DECAY = 3.0, 6.0, 0.25
 
 _BROKEN = "delivers values that are not numbers. Check the driver's sample format."
 _DEAD = "is dead or stuck. Check its cable, and that array.channels lists only microphones."
@@ -43,10 +43,10 @@ class MicrophoneHealth:
         if self._silent_blocks >= _SILENT_BLOCKS:
             return [_SILENT]
         faults = []
-        for trouble in dict.fromkeys(self._faulty.values()):
-            channels = [str(self._channels[i]) for i in sorted(self._faulty) if self._faulty[i] == trouble]
+        for fault in dict.fromkeys(self._faulty.values()):
+            channels = [str(self._channels[i]) for i in sorted(self._faulty) if self._faulty[i] == fault]
             subject = "Each of the channels" if len(channels) > 1 else "Channel"
-            faults.append(f"{subject} {', '.join(channels)} {trouble}")
+            faults.append(f"{subject} {', '.join(channels)} {fault}")
         return faults
 
     def judge(self, samples: Array) -> Array:
@@ -58,31 +58,31 @@ class MicrophoneHealth:
         self._silent_blocks = 0 if any(power) else self._silent_blocks + 1
         flat = [0] * len(power) if slopes.all() else (slopes == 0).sum(axis=1).tolist()
 
-        useless: dict[int, str] = {}
+        unusable: dict[int, str] = {}
         live = [i for i, p in enumerate(power) if 0 < p < math.inf]
         # Sound that seldom moves the last bit is too faint to tell a good microphone from a bad one.
         if any(flat[i] < slopes.shape[1] / 2 for i in live) or not math.isfinite(sum(power)):
-            useless = {i: _DEAD if p == 0 else _BROKEN for i, p in enumerate(power) if i not in live}
-            useless |= _copies(products, live)
-            rest = {i: power[i] for i in live if i not in useless}
-            self._remember(useless | _likely_faults(samples, flat, rest))
+            unusable = {i: _DEAD if p == 0 else _BROKEN for i, p in enumerate(power) if i not in live}
+            unusable |= _copies(products, live)
+            rest = {i: power[i] for i in live if i not in unusable}
+            self._debounce(unusable | _likely_faults(samples, flat, rest))
 
         healthy = np.full(len(power), self._silent_blocks < _SILENT_BLOCKS)
-        clipping = [i for i, trouble in self._faulty.items() if trouble == _CLIPPING]
+        clipping = [i for i, fault in self._faulty.items() if fault == _CLIPPING]
         # When a shout clips most microphones, they still give a better direction than none.
-        spared = clipping if 2 * len(clipping) > len(power) else []
-        for i in useless.keys() | (self._faulty.keys() - spared):
+        kept = clipping if 2 * len(clipping) > len(power) else []
+        for i in unusable.keys() | (self._faulty.keys() - kept):
             healthy[i] = False
         return healthy
 
-    def _remember(self, seen: dict[int, str]) -> None:
+    def _debounce(self, seen: dict[int, str]) -> None:
         for i, count in enumerate(self._fault_counts):
             if i in seen:
-                self._fault_counts[i] = min(count + 1, _CERTAIN)
-                if self._fault_counts[i] >= _BELIEVED:
+                self._fault_counts[i] = min(count + 1, _MAX_COUNT)
+                if self._fault_counts[i] >= _RAISE_AT:
                     self._faulty[i] = seen[i]
             elif count:
-                self._fault_counts[i] = count - _FORGIVEN
+                self._fault_counts[i] = count - _DECAY
                 if not self._fault_counts[i]:
                     self._faulty.pop(i, None)
 
@@ -102,15 +102,15 @@ def _likely_faults(samples: Array, flat: list[int], power: dict[int, float]) -> 
     if not power:
         return {}
     least = _CLIPPED_SHARE * samples.shape[1]
-    doubts = {i: _CLIPPING for i in power if flat[i] > least and _clips(samples[i], least)}
+    suspected = {i: _CLIPPING for i in power if flat[i] > least and _clips(samples[i], least)}
     loud = _HISS * median_low(power.values())
-    for i in power.keys() - doubts:
+    for i in power.keys() - suspected:
         # White noise has slopes of twice its own variance; a room's sound has far less.
         if power[i] > loud and power[i] > 0.7 * samples[i].var() * samples.shape[1]:
-            doubts[i] = _HISSING
-    rest = {i: p for i, p in power.items() if i not in doubts}
+            suspected[i] = _HISSING
+    rest = {i: p for i, p in power.items() if i not in suspected}
     faint = _WEAK * median_high(rest.values() or [0.0])
-    return doubts | {i: _FAINT for i, p in rest.items() if p < faint}
+    return suspected | {i: _FAINT for i, p in rest.items() if p < faint}
 
 
 def _clips(samples: Array, least: float) -> bool:

@@ -125,7 +125,7 @@ class AudioInput:
         return blocks
 
     def _find_channels(self) -> None:
-        if not self._channels and (self._error or not self.topic.count):
+        if not self._channels and (self._error or not self._info.count):
             self._channels = channel_topics(self._node, self._wake)
             if self._channels:
                 self._info.close()
@@ -141,7 +141,6 @@ class CameraInput:
         self.decoder = vision.ImageDecoder(node.rig.camera, self.topic.name)
         self.clock = CameraClock(node.rig.camera.delay_s)
         self._error: list[str] = []
-        self._dropped = 0
         self._lens_due = 0.0
         node.diagnostics.watch("camera", self.status)
 
@@ -164,7 +163,8 @@ class CameraInput:
             try:
                 frame, self._error = self.decoder.decode(message, received), []
             except InputError as error:
-                frame, self._error, self._dropped = None, [f"{self.topic.name}: {error}"], self._dropped + 1
+                frame, self._error = None, [f"{self.topic.name}: {error}"]
+                self.topic.drop(str(error))
             if frame and self._node.settings.sight.restamp:
                 frame = self.clock.correct(frame, received, self.decoder.coded)
             frames += [frame] if frame else []
@@ -183,7 +183,6 @@ class CameraInput:
     def topic_status(self) -> Status:
         expected = self.topic.count or self._node.rig.camera != Camera()
         status = self.topic.status(ERROR if expected else WARN)
-        status.values["dropped"] = self._dropped
         slow = not self.topic.reliable and self.topic.rate_hz < SLOW_CAMERA_HZ
         lossy = (
             f"Only {self.topic.rate_hz:.0f} pictures a second come on {self.topic.name}. Best effort "

@@ -34,11 +34,11 @@ class VisionNode(Node[SensorSettings]):
         self._sounds = Topic(self, "sound_evidence", "av_msgs/msg/SoundEvidence", 5)
         # Read only for the camera's pose, which tells which way is up. The tracker alone follows TF.
         self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", 1)
-        self._camera = CameraInput(self, self._see)
+        self._camera = CameraInput(self, self._on_pictures)
         self.diagnostics.watch("camera", self._status)
         self.every(ORIENT_EVERY_S, self._orient)
 
-    def _see(self) -> None:
+    def _on_pictures(self) -> None:
         with self.throttled(REST_S):
             self._sight.stage.settings = self.settings
             sounds = [(from_message(SoundEvidence, sound), at) for sound, at in self._sounds.take_timed()]

@@ -25,7 +25,7 @@ def choose_lens(
     own, faults = camera.lens(width, height), [] if camera.horizontal_fov_deg else [NO_FIELD_OF_VIEW]
     if info is None or not (found := _calibrated_lens(info, camera, width, height, rectified)):
         return own, faults
-    lens, doubts = found
+    lens, mismatches = found
     views = f"a field of view of {lens.fov_deg:.0f}°"
     views += f", but the rig gives {camera.horizontal_fov_deg:g}°" if camera.horizontal_fov_deg else ""
     if np.allclose(np.array(_field(info, "k"))[[0, 2]], _USB_CAM_SAMPLE, rtol=0, atol=1e-3):
@@ -38,11 +38,11 @@ def choose_lens(
     pinhole = math.degrees(2 * math.atan(width / 2 / lens.fx))
     apart = min(abs(own.fov_deg - lens.fov_deg), abs((camera.horizontal_fov_deg or pinhole) - pinhole))
     if apart > _MOST_DISAGREEMENT_DEG:
-        doubts.append(
+        mismatches.append(
             f"The CameraInfo, which is used, gives {views}. "
             "Mend camera.horizontal_fov_deg, or the driver's calibration."
         )
-    return lens, doubts
+    return lens, mismatches
 
 
 def _calibrated_lens(

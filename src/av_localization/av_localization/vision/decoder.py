@@ -14,7 +14,6 @@ from av_localization.core.inputs import Frame
 from av_localization.core.lens import Lens
 from av_localization.core.time import stamp_of
 from av_localization.errors import InputError
-from av_localization.vision.camera_info import NO_FIELD_OF_VIEW as NO_FIELD_OF_VIEW
 from av_localization.vision.camera_info import choose_lens
 from av_localization.vision.packets import PacketDecoder, codec_of
 

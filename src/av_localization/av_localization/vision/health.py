@@ -12,7 +12,7 @@ THUMBNAIL_SIDE = 160
 
 _LEAST_DETAIL = 14
 """Of 255, between neighbouring pixels of the thumbnail. Below it, the face detector misses most faces."""
-_EDGE_SHARE = 0.01
+_EDGE_SHARE = 0.005
 _DARK = 32
 _LEAST_ROW_CORRELATION = 0.85
 """Rooms give 0.95 or more, a wrong row length 0.5 to 0.9, and noise 0."""
@@ -25,12 +25,12 @@ _GARBLED = "The pictures are garbled. Check the camera's cable, and the driver's
 
 class PictureHealth:
     def __init__(self) -> None:
-        self._trouble, self._since, self._time = "", math.inf, -math.inf
+        self._fault, self._since, self._time = "", math.inf, -math.inf
 
     @property
     def faults(self) -> list[str]:
-        lasting = self._trouble and self._time - self._since >= _REPORTED_AFTER_S
-        return [f"{self._trouble} They are not used meanwhile."] if lasting else []
+        lasting = self._fault and self._time - self._since >= _REPORTED_AFTER_S
+        return [f"{self._fault} They are not used meanwhile."] if lasting else []
 
     def judge(self, image: Array, time: float) -> Array | None:
         """A grey thumbnail of a BGR picture that shows something, and None for any other."""
@@ -40,11 +40,11 @@ class PictureHealth:
         sampling = cv2.INTER_NEAREST if scale < 1 else cv2.INTER_LINEAR
         grey = cv2.cvtColor(cv2.resize(image, (width, height), interpolation=sampling), cv2.COLOR_BGR2GRAY)
         thumbnail = cv2.resize(grey, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
-        trouble = _trouble(grey, thumbnail)
-        if not self._trouble or went_back(time, self._time):
+        fault = _fault(grey, thumbnail)
+        if not self._fault or went_back(time, self._time):
             self._since = time
-        self._trouble, self._time = trouble, time
-        return None if trouble else thumbnail
+        self._fault, self._time = fault, time
+        return None if fault else thumbnail
 
 
 def edges(thumbnail: Array) -> Array:
@@ -52,7 +52,7 @@ def edges(thumbnail: Array) -> Array:
     return cv2.morphologyEx(thumbnail, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) >= _LEAST_DETAIL
 
 
-def _trouble(grey: Array, thumbnail: Array) -> str:
+def _fault(grey: Array, thumbnail: Array) -> str:
     mean, std = (value.item() for value in cv2.meanStdDev(grey))
     if np.count_nonzero(edges(thumbnail)) < _EDGE_SHARE * thumbnail.size:
         return _BLACK if mean < _DARK else _BLANK

@@ -12,18 +12,17 @@ from av_localization.vision.health import edges
 
 SHORTEST_SPAN_S, LONGEST_SPAN_S = 0.12, 0.5
 
-_GRID = np.stack(np.meshgrid((np.arange(8) + 0.5) / 8, (np.arange(5) + 0.5) / 5), -1).reshape(-1, 2)
 _UNCHANGED = 4
 """Of 255. An edge that changes by no more has not moved."""
 _MAJORITY = 0.6
 _FEWEST_POINTS = 8
-_LEAST_SPREAD = 0.6
+_LEAST_SPREAD = 0.55
 """The share of the picture's width that must move as one. Somebody who walks by takes up less."""
 _NOISE, _LENS_ERROR = math.radians(0.25), 0.2
 
 
 class PictureMotion:
-    """Optical flow on a grid, and the one rotation that explains most of it."""
+    """Optical flow at corners, and the one rotation that explains most of it."""
 
     def __init__(self) -> None:
         self._time, self._thumbnail = -math.inf, np.zeros((0, 0), np.uint8)
@@ -44,9 +43,12 @@ class PictureMotion:
 
 def _rotation(before: Array, after: Array, lens: Lens) -> Array | None:
     size = np.array(before.shape[::-1])
-    starts = (_GRID * size).astype(np.float32)
+    corners = cv2.goodFeaturesToTrack(before, maxCorners=40, qualityLevel=0.005, minDistance=12)
+    if corners is None:
+        return None
+    starts = corners[:, 0]
     ends, found, _ = cv2.calcOpticalFlowPyrLK(
-        before, after, starts, starts.copy(), winSize=(13, 13), maxLevel=3, minEigThreshold=1e-3
+        before, after, starts, starts.copy(), winSize=(13, 13), maxLevel=3
     )
     found = found[:, 0] > 0
     if found.sum() < _FEWEST_POINTS:
@@ -64,5 +66,5 @@ def _rotation(before: Array, after: Array, lens: Lens) -> Array | None:
             return None
         design = crossings[agreeing].reshape(-1, 3)
         rotation = np.linalg.lstsq(design, (old - new)[agreeing].ravel(), rcond=None)[0]
-    widespread = np.ptp(_GRID[found][agreeing, 0]) > _LEAST_SPREAD
+    widespread = np.ptp(starts[found][agreeing, 0]) > _LEAST_SPREAD * size[0]
     return rotation if widespread and agreeing.mean() > _MAJORITY else None

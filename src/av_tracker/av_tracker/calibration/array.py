@@ -9,26 +9,43 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from av_localization.audio.bin_model import BinModel
-from av_localization.audio.block import STEP_S
 from av_localization.config.rig import MicrophoneArray, Rig
-from av_localization.core.evidence import OnsetEvidence
+from av_localization.core.evidence import face_places
 from av_localization.core.geometry import Array, Pose, angles, lengths, normalised, wrap
 from av_localization.errors import InputError
-from av_tracker.calibration.matching import FLIPS, Matches, find_matches
-from av_tracker.calibration.observations import LEAST_SPEECH_S, Observations
+from av_tracker.calibration.matching import USUAL_DELAY_S, Pairs, Resolution, find_pairs, match
+from av_tracker.calibration.observations import FacePath, Observations
 
 LEAST_SWEEP = np.radians(12)
 """How far the talker must move round the array. Less cannot tell a mirrored board from a turned one."""
-WORST_RESIDUAL = np.radians(5)
+WORST_RESIDUAL = np.radians(6)
 _NOISE = np.radians(1.5)
 _SWAYING = np.radians(4)
 """An angular speed that people who stand still stay below."""
-_DELAY_DOUBT_S = 0.04
+_DELAY_STD_S = 0.04
 _SHARED_ERRORS = 3.0
 """Echoes bend neighbouring directions alike, so errors average out this many times less than by chance."""
 _CLEAR_TILT = np.radians(3)
-_AROUND = np.radians(np.stack(np.meshgrid(np.linspace(-1, 1, 9), np.linspace(-1, 1, 9)), -1).reshape(-1, 2))
+_LIFT_BY_ECHOES = np.radians(45)
+"""A small flat array in a loud room seems tilted by up to this."""
+_FLIPS = np.array([np.diag(signs) for signs in ((1, 1, 1), (1, -1, -1), (1, -1, 1), (1, 1, -1))], float)
+"""As described, upside down, and the mirror images of those."""
+_TILT_PRIOR = 0.7
+_WALKED = np.radians(7.5)
+"""The standard deviation of a face's direction in the room."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Matches:
+    pairs: Pairs
+    directions: list[Array]
+    """Of each path, in the array frame."""
+    turn: Array
+    """A rough one."""
+
+    def faces(self, delay: float) -> Array:
+        """The direction of each pair's face, from pictures that are `delay` late."""
+        return normalised(self.pairs.follow(self.directions, delay))
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +53,7 @@ class _Fit:
     turn: Array
     delay: float
     errors: Array
-
-    @property
-    def cost(self) -> float:
-        return float(np.log1p((self.errors / _NOISE) ** 2).sum())
+    cost: float
 
 
 def learn_array(seen: Observations) -> tuple[Rig, bool]:
@@ -49,24 +63,21 @@ def learn_array(seen: Observations) -> tuple[Rig, bool]:
     """
     array, camera = seen.rig.array, seen.rig.camera
     assert array
-    model = BinModel(array, np.ones(len(array.channels), bool))
-    delay = seen.delay
-    matches = find_matches(seen, model, delay or 0.0)
-    _require_enough(matches, delay or 0.0)
-    heard = _voice_directions(array, matches)
-    fit = _simplest_fit(model, matches, heard, delay)
+    resolution, delay = Resolution(array), seen.delay
+    matches = _match(seen, resolution)
+    _require_sweep(matches, delay or 0.0)
+    fit = _simplest_fit(resolution, matches, delay)
     timed = delay is not None or _moves_enough(matches, float(np.median(fit.errors)))
     if not timed:
-        fit = _simplest_fit(model, matches, heard, 0.0)
-    residual = float(np.median(fit.errors))
+        fit = _simplest_fit(resolution, matches, 0.0)
+    residual = matches.pairs.median(fit.errors)
     if residual > WORST_RESIDUAL:
         raise InputError(
             f"However the array is turned, voices stay {np.degrees(residual):.0f}° from faces. "
             "Record in a quieter room, and check the rig's channels, positions and field of view."
         )
     if array.responses is None:
-        positions = (array.centre + array.offsets @ fit.turn.T).round(5) + 0.0
-        array = MicrophoneArray(channels=array.channels, positions=positions.tolist())
+        array = turned(array, fit.turn)
     elif np.abs(fit.turn - np.eye(3)).max() > WORST_RESIDUAL:
         raise InputError(
             "The array is turned, but measured responses cannot be. Give them in the head's axes."
@@ -78,13 +89,46 @@ def learn_array(seen: Observations) -> tuple[Rig, bool]:
     return Rig(array=array, camera=camera.model_copy(update=learnt)), timed
 
 
-def _require_enough(matches: Matches, delay: float) -> None:
-    speech = len(matches.sounds) * STEP_S
-    if speech < LEAST_SPEECH_S:
-        raise InputError(
-            f"A voice went with a face for only {speech:.1f} s, and {LEAST_SPEECH_S:.0f} s are needed. "
-            "Record half a minute of one person talking in front of the camera."
-        )
+def turned(array: MicrophoneArray, turn: Array) -> MicrophoneArray:
+    positions = (array.centre + array.offsets @ turn.T).round(5) + 0.0
+    return MicrophoneArray.model_validate(array.model_dump() | {"positions": positions.tolist()})
+
+
+def _match(seen: Observations, resolution: Resolution) -> _Matches:
+    """By a search over all turns. A tilted one must be clearly better than a level one."""
+    delay = USUAL_DELAY_S if seen.delay is None else seen.delay
+    pairs = find_pairs(seen, delay)
+    directions = [_face_directions(seen, path) for path in pairs.paths]
+    yaws = Rotation.from_rotvec(np.radians(np.arange(0, 360, 3))[:, None] * (0, 0, 1)).as_matrix()
+    level, arbitrary = np.concatenate([yaws @ flip for flip in _FLIPS]), Rotation.random(8000, 0).as_matrix()
+    turns = np.concatenate([level, arbitrary, -arbitrary])
+
+    def errors(some: Pairs, chosen: Array) -> Array:
+        faces = normalised(some.follow(directions, delay)).astype(np.float32)
+        apart = resolution.differences(faces @ turns[chosen].astype(np.float32), some.peaks)
+        return np.einsum("hni,hni->hn", apart, apart)
+
+    def walked(owner: int) -> bool:
+        steps = zip(pairs.paths[owner].times, directions[owner], strict=True)
+        in_room = np.array([seen.poses[time][0].rotate(direction) for time, direction in steps])
+        return bool(np.sqrt(in_room.var(axis=0).sum()) > _WALKED)
+
+    best, matched = match(
+        seen, pairs, errors, np.where(np.arange(len(turns)) < len(level), 1, _TILT_PRIOR), walked
+    )
+    return _Matches(matched, directions, turns[best])
+
+
+def _face_directions(seen: Observations, path: FacePath) -> Array:
+    """(N, 3) in the array frame, going by the camera's pose."""
+    poses = [seen.poses[time] for time in path.times]
+    steps = zip(poses, face_places(path.extents, seen.lens), strict=True)
+    return normalised(
+        np.array([(array.inverse() @ (camera or array)).apply(p) for (array, camera), p in steps])
+    )
+
+
+def _require_sweep(matches: _Matches, delay: float) -> None:
     azimuths = angles(matches.faces(delay))[0]
     low, high = np.percentile(wrap(azimuths - azimuths[0]), [5, 95])
     if high - low < LEAST_SWEEP:
@@ -94,60 +138,53 @@ def _require_enough(matches: Matches, delay: float) -> None:
         )
 
 
-def _moves_enough(matches: Matches, error: float) -> bool:
+def _moves_enough(matches: _Matches, error: float) -> bool:
     """Whether the talker moves fast and long enough for the sound to time the picture."""
     speeds = lengths(matches.faces(0.2) - matches.faces(-0.2)) / 0.4
-    return bool(np.linalg.norm(speeds[speeds > _SWAYING]) > _SHARED_ERRORS * error / _DELAY_DOUBT_S)
+    return bool(np.linalg.norm(speeds[speeds > _SWAYING]) > _SHARED_ERRORS * error / _DELAY_STD_S)
 
 
-def _voice_directions(array: MicrophoneArray, matches: Matches) -> Array:
-    """Each matched peak, moved from its coarse grid to the likeliest direction near it."""
-    masks = {sound.microphones.tobytes(): sound.microphones > 0 for sound in matches.sounds}
-    models = {key: BinModel(array, used) for key, used in masks.items()}
-    pairs = zip(matches.sounds, matches.peaks, strict=True)
-    return np.array([_likeliest(models[s.microphones.tobytes()], s, peak) for s, peak in pairs])
-
-
-def _likeliest(model: BinModel, sound: OnsetEvidence, direction: Array) -> Array:
-    for reach_deg in (10, 2.5):
-        across = normalised(np.cross((0, 0, 1), direction))
-        near = normalised(direction + reach_deg * _AROUND @ np.array([across, np.cross(direction, across)]))
-        ratios = model.likelihood_ratio(model.match(sound.snapshots.view(np.complex64), near))
-        # Most snapshots are of echoes or other sources, which the 1 stands for.
-        direction = near[np.einsum("bnr,br->n", np.log1p(0.2 * ratios), sound.onsets > 0).argmax()]
-    return direction
-
-
-def _simplest_fit(model: BinModel, matches: Matches, heard: Array, known_delay: float | None) -> _Fit:
+def _simplest_fit(resolution: Resolution, matches: _Matches, known_delay: float | None) -> _Fit:
     """A level board the right way up, unless a flip or a tilt fits clearly better."""
-    metric = model.axes.T * model.extents
+    heard, precisions = matches.pairs.peaks, matches.pairs.precisions[:, None]
 
     def fit(start: Array, axes: Array) -> _Fit:
         """The unknowns are the delay and a further turn about `axes`."""
 
-        def explain(unknowns: Array) -> tuple[Array, float, Array]:
+        def predict(unknowns: Array) -> tuple[Array, float, Array]:
             turn = Rotation.from_rotvec(unknowns[1:] @ axes).as_matrix() @ start
             delay = unknowns[0] if known_delay is None else known_delay
-            return turn, float(delay), (matches.faces(delay) @ turn - heard) @ metric
+            return turn, float(delay), resolution.differences(matches.faces(delay) @ turn, heard)
 
-        def misfit(unknowns: Array) -> Array:
+        def residuals(unknowns: Array) -> Array:
             # The weak pull to zero settles whatever the recording leaves open.
-            return np.append(explain(unknowns)[2] / _NOISE, unknowns / 0.3)
+            return np.append(predict(unknowns)[2] * precisions / _NOISE, unknowns / 0.3)
 
-        found = least_squares(misfit, np.zeros(1 + len(axes)), loss="soft_l1")
-        turn, delay, errors = explain(found.x)
-        return _Fit(turn, delay, lengths(errors))
+        found = least_squares(residuals, np.zeros(1 + len(axes)), loss="cauchy")
+        turn, delay, errors = predict(found.x)
+        return _Fit(turn, delay, lengths(errors), 2 * found.cost)
 
     faces = matches.faces(known_delay or 0.0)
     level, tilted = [], []
-    for flip in FLIPS:
-        yaw = np.angle(np.exp(1j * (angles(faces)[0] - angles(heard @ flip)[0])).sum())
+    for flip in _FLIPS:
+        # The commonest difference, because another source draws some peaks to one side.
+        yaws = angles(faces)[0] - angles(heard @ flip)[0]
+        yaw = yaws[(np.exp(-((wrap(yaws[:, None] - yaws) / (2 * _NOISE)) ** 2)) @ precisions**2).argmax()]
         level.append(fit(Pose.from_rpy((0, 0, yaw)).rotation @ flip, np.eye(3)[2:]))
         tilted.append(fit(level[-1].turn, np.eye(3)))
     tilted.append(fit(matches.turn, np.eye(3)))
-    # `FLIPS` starts with the usual mountings, and so they win a near tie.
-    best, leaning = (
+    # `_FLIPS` starts with the usual mountings, and so they win a near tie.
+    best, tilted_fit = (
         next(f for f in fits if f.cost < min(g.cost for g in fits) + 3) for fits in (level, tilted)
     )
-    upright, leaned = np.median(best.errors), np.median(leaning.errors)
-    return leaning if leaned < _CLEAR_TILT < upright and leaned < upright / 2 else best
+    level_error, tilted_error = matches.pairs.median(best.errors), matches.pairs.median(tilted_fit.errors)
+    if not (tilted_error < _CLEAR_TILT < level_error and tilted_error < level_error / 2):
+        return best
+    if resolution.elevation_weight == 1:
+        return tilted_fit
+    if abs(tilted_fit.turn[2, 2]) < np.cos(_LIFT_BY_ECHOES):
+        raise InputError(
+            "The board does not lie as the rig says, and a small flat one cannot measure its own tilt. "
+            "Give its roll and pitch in array.rpy_deg, and calibrate again."
+        )
+    return best

@@ -1,13 +1,15 @@
 """One pass over a recording that keeps what calibration needs: the sounds, and each face's path."""
 
+import heapq
 from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 from scipy.stats import rankdata
 
 from av_localization.audio.assembler import BlockAssembler
+from av_localization.audio.block import Block
 from av_localization.audio.default import OnsetStage
 from av_localization.audio.gatica_perez import DelayStage
 from av_localization.config.rig import Rig
@@ -18,6 +20,7 @@ from av_localization.core.inputs import AudioChunk, Frame, HeadAngle, Transform
 from av_localization.core.lens import Lens
 from av_localization.errors import InputError
 from av_localization.vision.sight import Sight
+from av_tracker.calibration.channel_order import check_channel_order
 from av_tracker.core.head_motion import HeadMotion
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.protocol import Recording
@@ -25,10 +28,11 @@ from av_tracker.tf.poses import PoseHistory
 
 LONGEST_S = 120.0
 """No more of a recording is read. More would add time but no accuracy."""
-LEAST_SPEECH_S = 4.0
 SHORTEST_PATH_S = 1.0
-_LIPS_WINDOW_S = 0.25
+_LIPS_PICTURES = 7
+"""Half a second."""
 _POSE_LAG_S = 0.3
+_BLOCKS_KEPT = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +42,7 @@ class FacePath:
     times: Array
     extents: Array
     """(N, 3) u, v and width."""
-    mouths: Array
+    mouth_changes: Array
 
     def at(self, times: Array, values: Array) -> Array:
         """Values (N, K) that go with `self.times`, at other times; beyond the ends they stay as they are."""
@@ -49,14 +53,13 @@ class FacePath:
 
     def talking(self, times: Array) -> Array:
         """How much the mouth moves at these times, as a rank from -1 to 1; 0 if it could not be read."""
-        read = np.isfinite(self.mouths)
-        if read.mean() < 0.5:
+        read = np.isfinite(self.mouth_changes)
+        if read.mean() < 0.5 or not len(times):
             return np.zeros(len(times))
-        travel = np.append(0, np.cumsum(np.abs(np.diff(self.mouths[read]))))
-        before, after = (
-            np.interp(times + side * _LIPS_WINDOW_S, self.times[read], travel) for side in (-1, 1)
+        change = np.interp(
+            times, self.times[read], uniform_filter1d(self.mouth_changes[read], _LIPS_PICTURES)
         )
-        return (2 * rankdata(after - before) - 1) / max(len(times), 1) - 1
+        return (2 * rankdata(change) - 1) / len(times) - 1
 
 
 @dataclass(eq=False)
@@ -65,7 +68,7 @@ class Observations:
     sounds: list[OnsetEvidence] = field(default_factory=list)
     """From the default sound stage."""
     located: list[DelayEvidence] = field(default_factory=list)
-    """The same blocks from Gatica-Perez's, if the rig gives no camera pose."""
+    """The same blocks from Gatica-Perez's, if a sound map is to be made."""
     sights: list[FaceEvidence] = field(default_factory=list)
     poses: dict[float, tuple[Pose, Pose | None]] = field(default_factory=dict)
     """The array and the camera in the tracking frame, at the time of each of `sights`."""
@@ -84,8 +87,9 @@ class Observations:
     def paths(self) -> list[FacePath]:
         rows = defaultdict(list)
         for sight in self.sights:
-            for face in sight.faces:
-                rows[face.id].append((sight.time, *face.extent, face.mouth))
+            # A head that only its body has shown is placed too roughly.
+            for face in (face for face in sight.faces if face.score):
+                rows[face.id].append((sight.time, *face.extent, face.mouth_change))
         tables = [np.array(r) for r in rows.values() if r[-1][0] - r[0][0] >= SHORTEST_PATH_S]
         return [FacePath(t[:, 0], np.column_stack([t[:, 1:3], _steadied(t[:, 3])]), t[:, 4]) for t in tables]
 
@@ -95,8 +99,8 @@ def _steadied(widths: Array) -> Array:
     return gaussian_filter1d(widths, 12, mode="reflect")
 
 
-def observe(recording: Recording, settings: Settings) -> Observations:
-    """Refuses a recording whose pictures contradict the camera's roll or the head's motion."""
+def observe(recording: Recording, settings: Settings, for_sound_map: bool = True) -> Observations:
+    """Refuses a recording that contradicts the camera's roll, the head's motion or the order of channels."""
     rig = recording.rig
     if rig.array is None:
         raise InputError("The rig has no `array`, so there is nothing to match faces to. Describe it first.")
@@ -104,15 +108,19 @@ def observe(recording: Recording, settings: Settings) -> Observations:
     thorough = Settings(models_folder=settings.models_folder, sight=SightSettings(search_hz=10.0))
     assembler, poses = BlockAssembler(rig.array, settings), PoseHistory(rig, settings.frames)
     hearing, sight, motion = OnsetStage(rig, thorough), Sight(Rig(), thorough), HeadMotion(LONGEST_S)
-    locating = DelayStage(rig, settings) if rig.sound_map or not rig.camera.pose else None
+    locating = DelayStage(rig, settings) if for_sound_map and (rig.sound_map or not rig.camera.pose) else None
     seen, unposed = Observations(rig), deque[SightEvidence]()
+    loudest: list[tuple[float, int, Block]] = []
 
     def note_poses(until: float) -> None:
         while unposed and unposed[0].time <= until:
             evidence = unposed.popleft()
-            _, camera = seen.poses[evidence.time] = poses.array(evidence.time), poses.camera(evidence.time)
-            if camera and not rig.sound_map:
-                motion.take(evidence.time, camera, [evidence])
+            array, camera = seen.poses[evidence.time] = (
+                poses.array(evidence.time),
+                poses.camera(evidence.time),
+            )
+            # A level camera on the head turns as the array does, wherever it looks.
+            motion.take(evidence.time, camera or array, [evidence])
 
     for item in recording.inputs():
         if item.time > LONGEST_S:
@@ -120,6 +128,10 @@ def observe(recording: Recording, settings: Settings) -> Observations:
         if isinstance(item, AudioChunk):
             for block in assembler.push(item):
                 seen.sounds.append(hearing.process(block))
+                if block.healthy.all() and block.present.all():
+                    heapq.heappush(loudest, (float(np.diff(block.samples[0]).var()), len(seen.sounds), block))
+                    if len(loudest) > _BLOCKS_KEPT:
+                        heapq.heappop(loudest)
                 seen.located += [locating.process(block)] if locating else []
         elif isinstance(item, HeadAngle | Transform):
             poses.add(item)
@@ -134,7 +146,8 @@ def observe(recording: Recording, settings: Settings) -> Observations:
                 unposed.append(evidence)
             note_poses(item.time - _POSE_LAG_S)
     note_poses(np.inf)
-    if fault := (sight.rotation_fault if seen.camera_is_known else "") or motion.disagreement:
+    check_channel_order(rig.array, [block for *_, block in loudest])
+    if seen.camera_is_known and (fault := sight.rotation_fault or motion.disagreement):
         raise InputError(fault)
     if not seen.sights:
         absent = "The recording has no pictures. Record the camera as well as the microphones."

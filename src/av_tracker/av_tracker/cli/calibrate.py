@@ -46,7 +46,10 @@ def run(args: argparse.Namespace) -> int:
     args.out.parent.mkdir(parents=True, exist_ok=True)
     save_rig(rig, args.out)
     assert rig.array and seen.rig.array
-    print(_array_report(seen.rig.array, rig.array) if seen.camera_is_known else _camera_report(rig))
+    if seen.camera_is_known or rig.array != seen.rig.array:
+        print(_array_report(seen.rig.array, rig.array))
+    if not seen.camera_is_known:
+        print(_camera_report(rig))
     print(f"Picture: {rig.camera.delay_s:.2f} s late{'' if timed else ', unchanged: too little moved'}.")
     print(f"Residual: voices are {rig.camera.residual_deg:.1f}° from faces (median).")
     print(f"Wrote {args.out}. Use it with --rig, or with rig:= in a launch.")
@@ -67,8 +70,7 @@ def _array_report(old: MicrophoneArray, new: MicrophoneArray) -> str:
 
 
 def _camera_report(rig: Rig) -> str:
-    assert rig.sound_map
     return (
         f"Camera: at {rig.camera.position} m, with roll, pitch and yaw {rig.camera.rpy_deg}°.\n"
-        f"Sound map: {len(rig.sound_map.heads)} examples."
+        f"Sound map: {len(rig.sound_map.heads) if rig.sound_map else 0} examples."
     )

@@ -15,7 +15,8 @@ DISAGREEMENT = (
     "Voices and faces disagree: lips move while the voice comes from another direction. The array is turned "
     "or mirrored, or its channels are in another order. Run `avtrack calibrate` on a recording of one talker."
 )
-NEAR = math.radians(10)
+NEAR = math.radians(15)
+"""In a loud room, another source draws a voice's peaks this far aside."""
 _VOICED_STEPS = 50
 """This many steps in a row must have had a voice and a face, but hardly ever in one place."""
 _RARELY = 0.1
@@ -23,8 +24,8 @@ _READINGS, _READING_EVERY_S = 240, 0.25
 _SPEECH_S, _PAUSE_S = 0.15, 0.35
 """A reading this soon after a voice is of speech, and one this late is of a pause."""
 _SECTORS = np.radians(np.arange(0, 360, 30))
-_SIGNIFICANT, _LEAST_OPENING = 3.0, 0.002
-"""By how many standard errors, and face widths, a talking mouth is wider open than in the pauses."""
+_SIGNIFICANT, _LEAST_FACTOR = 3.0, 1.25
+"""By how many standard errors, and by what factor, a talking mouth changes more than in the pauses."""
 
 
 class Agreement:
@@ -35,7 +36,7 @@ class Agreement:
         self._near = NEAR + math.radians(rig.camera.residual_deg)
         self._agreed: deque[bool] = deque(maxlen=_VOICED_STEPS)
         self._mouths: dict[int, deque[tuple[float, float, float]]] = {}
-        """For each face in view: when it was read, the voice's azimuth or NaN, and the mouth's opening."""
+        """For each face in view: the time, the voice's azimuth or NaN, and the mouth's change."""
         self._voiced_at, self._azimuth = -math.inf, math.nan
 
     @property
@@ -65,19 +66,21 @@ class Agreement:
         for face in sight.faces:
             readings = self._mouths[face.id]
             due = not readings or sight.time - readings[-1][0] > _READING_EVERY_S
-            if due and not math.isnan(face.mouth) and not _SPEECH_S < silence < _PAUSE_S:
-                readings.append((sight.time, self._azimuth if silence <= _SPEECH_S else math.nan, face.mouth))
+            if due and not math.isnan(face.mouth_change) and not _SPEECH_S < silence < _PAUSE_S:
+                readings.append(
+                    (sight.time, self._azimuth if silence <= _SPEECH_S else math.nan, face.mouth_change)
+                )
 
 
 def _keeps_time(readings: deque[tuple[float, float, float]]) -> bool:
-    """Whether, for any sector of azimuth, the mouth is wider open while a voice is there: a rank-sum test."""
-    _, azimuths, openings = np.reshape(readings, (-1, 3)).T
+    """Whether, for any sector of azimuth, the mouth moves more while a voice is there: a rank-sum test."""
+    _, azimuths, changes = np.reshape(readings, (-1, 3)).T
     for there in np.abs(wrap(np.nan_to_num(azimuths) - _SECTORS[:, None])) < _SECTORS[1]:
         speech = there & np.isfinite(azimuths)
         pairs = speech.sum() * (~speech).sum()
-        if pairs and openings[speech].mean() - openings[~speech].mean() > _LEAST_OPENING:
-            excess = np.sum(openings[speech, None] > openings[~speech]) - pairs / 2
-            if excess > _SIGNIFICANT * math.sqrt(pairs * (len(openings) + 1) / 12):
+        if pairs and np.median(changes[speech]) > _LEAST_FACTOR * np.median(changes[~speech]):
+            excess = np.sum(changes[speech, None] > changes[~speech]) - pairs / 2
+            if excess > _SIGNIFICANT * math.sqrt(pairs * (len(changes) + 1) / 12):
                 return True
     return False
 

@@ -52,7 +52,7 @@ class Scheduler:
         self._sights: deque[SightEvidence] = deque(maxlen=_MAX_QUEUED)
         self._speech: deque[RobotSpeaking] = deque(maxlen=_MAX_QUEUED)
         self._last_sound = self._last_sight = -math.inf
-        self._unheard_s = 0.0 if rig.array else math.inf
+        self._without_sound_s = 0.0 if rig.array else math.inf
         self._timeout_s = SOUND_TIMEOUT_S
         self._agreement: Agreement | None = None
         self._motion = HeadMotion()
@@ -77,16 +77,16 @@ class Scheduler:
 
     def push(self, measurement: Measurement) -> list[Estimate]:
         if isinstance(measurement, SoundEvidence):
-            return self._hear(measurement)
+            return self._take_sound(measurement)
         if isinstance(measurement, SightEvidence):
-            return self._see(measurement)
+            return self._take_sight(measurement)
         if isinstance(measurement, RobotSpeaking):
             self._note_speech(measurement)
         else:
             self.poses.add(measurement)
         return []
 
-    def advance(self, time: float) -> list[Estimate]:
+    def _advance(self, time: float) -> list[Estimate]:
         """Take the steps up to `time`, without sound. Of a long wait, only the start is taken."""
         estimates: list[Estimate] = []
         if self.time is not None:
@@ -96,28 +96,30 @@ class Scheduler:
         return estimates
 
     def finish(self) -> list[Estimate]:
-        estimates = self.advance(self._last_sight + _HALF_STEP) if self._unheard_s > self._timeout_s else []
+        estimates = (
+            self._advance(self._last_sight + _HALF_STEP) if self._without_sound_s > self._timeout_s else []
+        )
         return estimates + self._in_camera_pixels(self.filter.finish())
 
-    def _hear(self, sound: SoundEvidence) -> list[Estimate]:
+    def _take_sound(self, sound: SoundEvidence) -> list[Estimate]:
         behind = 0.0 if self.time is None else self.time - sound.time
         if went_back(sound.time, self._last_sound) or behind > _CATCH_UP_S:
             self._rewind(sound.time)
-        unheard_s, self._last_sound, self._unheard_s = self._unheard_s, sound.time, 0.0
+        without_sound_s, self._last_sound, self._without_sound_s = self._without_sound_s, sound.time, 0.0
         if self.time is not None and sound.time < self.time + _HALF_STEP:
             # Sight has taken this step already. The sound comes in long chunks, or late: wait longer for it.
-            self._timeout_s = min(max(self._timeout_s, unheard_s + SOUND_TIMEOUT_S), _LONGEST_TIMEOUT_S)
+            self._timeout_s = min(max(self._timeout_s, without_sound_s + SOUND_TIMEOUT_S), _LONGEST_TIMEOUT_S)
             return []
-        return self.advance(sound.time - _HALF_STEP) + self._step(sound.time, sound)
+        return self._advance(sound.time - _HALF_STEP) + self._step(sound.time, sound)
 
-    def _see(self, sight: SightEvidence) -> list[Estimate]:
+    def _take_sight(self, sight: SightEvidence) -> list[Estimate]:
         # Measured on the camera's own stamps, so that a camera on another clock cannot seize the pace.
         elapsed = sight.time - self._last_sight
         rewound = went_back(sight.time, self._last_sight)
         if elapsed > 0 or rewound:
             self._last_sight = sight.time
-            self._unheard_s += min(max(elapsed, 0.0), SOUND_TIMEOUT_S / 2)
-        if self._unheard_s <= self._timeout_s:
+            self._without_sound_s += min(max(elapsed, 0.0), SOUND_TIMEOUT_S / 2)
+        if self._without_sound_s <= self._timeout_s:
             self._sights.append(sight)
             return []
         if rewound:
@@ -126,7 +128,7 @@ class Scheduler:
         if self.time is None:
             first = min(seen.time for seen in self._sights if seen.time > sight.time - 3 * OLDEST_VIEW_S)
             self.time = (round(first / STEP_S) - 1) * STEP_S
-        return self.advance(sight.time - _HALF_STEP)
+        return self._advance(sight.time - _HALF_STEP)
 
     def _rewind(self, time: float) -> None:
         self.filter = make_filter(self._rig, self._settings)

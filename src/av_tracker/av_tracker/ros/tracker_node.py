@@ -55,7 +55,7 @@ class TrackerNode(Node[Settings]):
         self._own_sights = sights
         self._sights = Topic(self, "sight_evidence", "av_msgs/msg/SightEvidence", EVIDENCE_DEPTH)
         self._sounds = Topic(
-            self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH, wake=self._work
+            self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH, wake=self._update
         )
         self._poses = PoseInput(self, self._scheduler.poses)
         self._robot = Topic(self, "robot_speaking", "std_msgs/msg/Bool", 10, latched=True)
@@ -71,13 +71,13 @@ class TrackerNode(Node[Settings]):
         )
         self.diagnostics.watch("robot speaking", self._robot_status)
         self.diagnostics.watch("tracking", self._tracking_status)
-        self._timer = self.every(1.2 * STEP_S, self._work)
+        self._timer = self.every(1.2 * STEP_S, self._update)
 
     def destroy_node(self) -> None:
-        self._tell(self._speech.finish())
+        self._publish_events(self._speech.finish())
         super().destroy_node()
 
-    def _work(self) -> None:
+    def _update(self) -> None:
         """Runs for each piece of sound evidence or, when that is overdue, by the timer."""
         self._timer.reset()
         for measurement in self._measurements():
@@ -85,7 +85,7 @@ class TrackerNode(Node[Settings]):
             for estimate in self._scheduler.push(measurement):
                 self._publish(estimate)
         if time.monotonic() - self._estimated_at > SILENCE_S:
-            self._tell(self._speech.finish())
+            self._publish_events(self._speech.finish())
 
     def _measurements(self) -> Iterator[Measurement]:
         """All that has come, with any backlog in the order in which it happened."""
@@ -119,13 +119,13 @@ class TrackerNode(Node[Settings]):
         tracks = to_tracks(estimate, frame)
         self._tracks.publish(tracks)
         self._speaker.publish(to_speaker(estimate, tracks))
-        self._tell(self._speech.push(estimate))
+        self._publish_events(self._speech.push(estimate))
         # /tf is shared, so each robot's people carry its namespace.
         prefix = f"{self.get_namespace()}/{PERSON_FRAME}".lstrip("/")
         if people := to_person_frames(estimate, frame, prefix):
             self._tf.publish(TFMessage(transforms=people))
 
-    def _tell(self, events: list[SpeechEvent]) -> None:
+    def _publish_events(self, events: list[SpeechEvent]) -> None:
         origin = self._estimate.array_pose.translation
         for event in events:
             self._events.publish(to_speech_event(event, origin, self._scheduler.poses.tracking_frame))

@@ -25,7 +25,7 @@ REORDER_S = 0.5
 
 _CODED_REORDER_S = 3.0
 _OTHER_CLOCK_S = 5.0
-_MAX_WAITING, _MAX_DOUBTFUL = 20_000, 50
+_MAX_WAITING, _MAX_DEFERRED = 20_000, 50
 _STEPPED_BACK = (
     "The bag's stamps step back, as when a clock is set or a loop is recorded. "
     "What follows is placed straight after what came before."
@@ -90,7 +90,7 @@ class BagDecoder:
         """Each input with the time of its logging on the sensors' clock, which need not be the recorder's."""
         pacer, delay = self._pace
         skew, refused, line = 0.0, set(), _TimeLine()
-        doubtful: list[Input] = []
+        deferred: list[Input] = []
         for topic, logged, message in messages:
             try:
                 # Unstamped channels would each add their own lag to the skew.
@@ -114,13 +114,13 @@ class BagDecoder:
                 now = logged + skew + line.shifts[-1]
                 placed = line.place(item, now)
                 if not isinstance(item, pacer) and went_back(placed.time, now):
-                    doubtful.append(item)  # It may be past a step of the clock that the next sound will show.
+                    deferred.append(item)  # It may be past a step of the clock that the next sound will show.
                 else:
                     yield now, placed
-                if isinstance(item, pacer) or len(doubtful) == _MAX_DOUBTFUL:
-                    yield from ((now, line.place(each, now)) for each in doubtful)
-                    doubtful = []
-        yield from ((now, line.place(each, now)) for each in doubtful)
+                if isinstance(item, pacer) or len(deferred) == _MAX_DEFERRED:
+                    yield from ((now, line.place(each, now)) for each in deferred)
+                    deferred = []
+        yield from ((now, line.place(each, now)) for each in deferred)
 
 
 class _TimeLine:

@@ -12,7 +12,7 @@ from av_localization.audio.pcm import check_rate
 from av_localization.config.rig import Rig
 from av_localization.core.inputs import AudioChunk, Frame, HeadAngle, Input
 from av_localization.errors import InputError
-from av_localization.vision.decoder import NO_FIELD_OF_VIEW
+from av_localization.vision.camera_info import NO_FIELD_OF_VIEW
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.folder.finding import Finder
 from av_tracker.recordings.folder.head_angles import read_angles
