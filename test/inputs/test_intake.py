@@ -10,7 +10,7 @@ from av_localization.config.settings import SensorSettings
 from av_localization.core.inputs import AudioChunk
 from av_localization.errors import InputError
 
-ARRAY = Rig.model_validate({"array": {"preset": "respeaker-usb-v2"}}).array
+ARRAY = Rig.model_validate({"array": {"preset": "respeaker-usb-v2", "playback_channels": []}}).array
 
 
 def room(seconds=3, rate=16000):

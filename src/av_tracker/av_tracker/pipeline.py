@@ -9,7 +9,7 @@ from av_localization.audio.block import Block
 from av_localization.audio.interface import make_sound_stage
 from av_localization.config.rig import Rig
 from av_localization.core.evidence import SightEvidence, SoundEvidence
-from av_localization.core.inputs import AudioChunk, Frame, Input
+from av_localization.core.inputs import AudioChunk, Frame, Input, Playback
 from av_localization.core.time import is_due
 from av_localization.vision.interface import ORIENT_EVERY_S
 from av_tracker.core.estimates import Estimate
@@ -42,6 +42,9 @@ class Pipeline:
         if isinstance(item, AudioChunk):
             for block in self.assembler.push(item) if self.assembler else ():
                 yield from self._process_block(block)
+        elif isinstance(item, Playback):
+            if self.assembler:
+                self.assembler.play(item)
         elif isinstance(item, Block):
             yield from self._process_block(item)
         elif isinstance(item, Frame):

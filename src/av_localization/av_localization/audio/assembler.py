@@ -1,21 +1,27 @@
-"""From chunks of any size and rate to blocks, with what was lost and which microphones work."""
+"""From chunks of any size and rate to blocks, without the robot's own sound."""
+
+from collections import deque
+from dataclasses import replace
 
 import numpy as np
 import soxr
 
 from av_localization.audio.block import BLOCK_SAMPLES, RATE, STEP_S, Block
 from av_localization.audio.clock import SampleClock
+from av_localization.audio.echo import EchoCanceller
 from av_localization.audio.health import WINDOW, MicrophoneHealth
+from av_localization.audio.playback import PLAYBACK_DEPTH, PlaybackBuffer, PlaybackQueue
 from av_localization.config.rig import MicrophoneArray
 from av_localization.config.settings import SensorSettings
 from av_localization.core.geometry import Array
-from av_localization.core.inputs import AudioChunk
+from av_localization.core.inputs import AudioChunk, Playback
 
 SURPLUS = (
     "More sound comes than time passes, so the rest is left out. Stop the topic's second publisher, "
     "or check the stated rate and channels."
 )
 _LOST = "Sound is being lost. Check the CPU's load, the network and the driver's queue."
+_RINGING_S = 0.3
 _LOSS_REMEMBERED_S = 5.0
 _SURPLUS_REMEMBERED_S = 2.0
 
@@ -26,6 +32,8 @@ class BlockAssembler:
     def __init__(self, array: MicrophoneArray, settings: SensorSettings) -> None:
         self._array = array
         self._stream: _Stream | None = None
+        self._playback: tuple[int, ...] = ()
+        self._played: deque[Playback] = deque(maxlen=PLAYBACK_DEPTH)
         self._latest: Block | None = None
         self.format = ""
         """The stream's channels and rate, in words."""
@@ -35,12 +43,25 @@ class BlockAssembler:
         if not len(chunk.samples):
             return []
         self._array.check_stream(chunk.samples.shape[1])
-        if self._stream is None or not self._stream.clock.continues(chunk):
-            self._stream = _Stream(self._array.channels, chunk)
+        playback = self._array.playback_in(chunk.samples.shape[1])
+        if self._stream is None or not self._stream.clock.continues(chunk) or playback != self._playback:
+            self._stream, self._playback = _Stream(self._array.channels, playback, chunk), playback
             self.format = f"{chunk.samples.shape[1]} channels, {chunk.rate} Hz"
+        while self._played:
+            self._stream.play(self._played.popleft())
         if blocks := self._stream.push(chunk):
             self._latest = blocks[-1]
         return blocks
+
+    def play(self, chunk: Playback) -> None:
+        """Take what the robot plays, before the sound that holds its echo."""
+        self._played.append(chunk)
+
+    @property
+    def echo_delay_s(self) -> float | None:
+        """From the playback to its echo; None until an echo has been found."""
+        delay = self._stream.canceller.delay if self._stream else None
+        return None if delay is None else delay / RATE
 
     @property
     def faults(self) -> list[str]:
@@ -63,16 +84,18 @@ def decibels(power: Array) -> list[float]:
 class _Stream:
     """Sound on one time line."""
 
-    def __init__(self, channels: tuple[int, ...], first: AudioChunk) -> None:
+    def __init__(self, channels: tuple[int, ...], playback: tuple[int, ...], first: AudioChunk) -> None:
         self.clock, self.health = SampleClock(first), MicrophoneHealth(channels)
-        self._channels = np.array(channels)
+        self._channels, self._microphones = np.array(channels + playback), len(channels)
+        self.canceller = EchoCanceller(len(channels))
+        self._from_channels, self._from_topic = PlaybackBuffer(), PlaybackQueue()
         self._resampler = None
         if first.rate != RATE:
             # The better qualities hold the sound back twice as long, for a band that is hardly used.
-            self._resampler = soxr.ResampleStream(first.rate, RATE, len(channels), quality="LQ")
+            self._resampler = soxr.ResampleStream(first.rate, RATE, len(self._channels), quality="LQ")
         self._read = 0
         self._last_gap = -np.inf
-        self._recent = np.zeros((len(channels), 0), np.float32)
+        self._recent = np.zeros((len(self._channels), 0), np.float32)
         self._done: list[Block] = []
         self._start_block(0, BLOCK_SAMPLES // 2)
 
@@ -96,6 +119,9 @@ class _Stream:
                 self._take(samples[start : start + step].T[self._channels])
         done, self._done = self._done, []
         return done
+
+    def play(self, chunk: Playback) -> None:
+        self._from_topic.push(chunk, self.clock.origin + self.clock.drift, self._index * BLOCK_SAMPLES)
 
     def _take(self, samples: Array) -> None:
         self._read += samples.shape[1]
@@ -134,11 +160,28 @@ class _Stream:
         self._present: Array = np.zeros(BLOCK_SAMPLES, bool)
 
     def _finish_block(self) -> None:
-        samples = self._samples
+        samples, played = self._samples[: self._microphones], self._samples[self._microphones :]
         with np.errstate(invalid="ignore", over="ignore"):
-            healthy = self.health.judge(self._recent)
+            healthy = self.health.judge(self._recent[: self._microphones])
             if not np.isfinite(np.vdot(samples, samples)):
                 broken = ~np.isfinite(np.einsum("ij,ij->i", samples, samples))
                 samples[broken], healthy[broken] = 0, False
         time = self.clock.origin + self.clock.drift + self._index * STEP_S
-        self._done.append(Block(time, samples, self._present, healthy))
+        self._done.append(self._without_echo(Block(time, samples, self._present, healthy), played))
+
+    def _without_echo(self, block: Block, played: Array) -> Block:
+        """The stream's own playback channels, which share its clock, go before a topic."""
+        end = self._index * BLOCK_SAMPLES + BLOCK_SAMPLES // 2
+        if played.any():
+            self._from_channels.write(end - BLOCK_SAMPLES, played.mean(axis=0))
+        histories = self._from_channels.history(end), self._from_topic.history(end)
+        if (history := next((each for each in histories if each is not None), None)) is None:
+            return block
+        heard = BLOCK_SAMPLES + (self.canceller.delay or 0) + round(_RINGING_S * RATE)
+        block = replace(block, playing=bool(history[-heard:].any()))
+        with np.errstate(all="ignore"):
+            cleaned = self.canceller.cancel(block, history)
+            if np.isfinite(np.vdot(cleaned.samples, cleaned.samples)):
+                return cleaned
+        self.canceller = EchoCanceller(self._microphones)  # Samples far beyond full scale have overflowed it.
+        return block

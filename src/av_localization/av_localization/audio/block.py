@@ -24,3 +24,5 @@ class Block:
     """(BLOCK_SAMPLES,) False for samples that were lost."""
     healthy: Array
     """(M,) False for a microphone that is not to be used."""
+    playing: bool = False
+    """Whether the robot plays something, or its echo still rings. The samples hold what is left of that."""

@@ -18,6 +18,15 @@ class AudioChunk:
 
 
 @dataclass(frozen=True, eq=False)
+class Playback:
+    """Samples (n, channels) that the robot plays, float32 within ±1, from about `time` on."""
+
+    time: float
+    samples: Array
+    rate: int
+
+
+@dataclass(frozen=True, eq=False)
 class Frame:
     """A picture, decoded only if somebody looks. `time` is already corrected for the camera's delay."""
 
@@ -60,4 +69,4 @@ class RobotSpeaking:
     speaking: bool
 
 
-Input = AudioChunk | Frame | Transform | HeadAngle | RobotSpeaking
+Input = AudioChunk | Playback | Frame | Transform | HeadAngle | RobotSpeaking

@@ -11,6 +11,7 @@ from av_localization.audio import decoder as audio
 from av_localization.audio.assembler import SURPLUS, BlockAssembler
 from av_localization.audio.block import Block
 from av_localization.audio.channels import ChannelJoiner
+from av_localization.audio.playback import PLAYBACK_DEPTH, PlaybackDecoder
 from av_localization.config.rig import Camera
 from av_localization.core.inputs import AudioChunk, Frame
 from av_localization.errors import InputError
@@ -38,6 +39,13 @@ def audio_topics(node: Node, wake: Wake = None) -> tuple[Topic, Topic]:
     return info, Topic(node, names, audio.STAMPED_TYPES + audio.UNSTAMPED_TYPES, AUDIO_DEPTH, wake=wake)
 
 
+def playback_topics(node: Node) -> tuple[Topic, Topic]:
+    """The format and the sound of what the robot plays."""
+    name, types = "playback/audio_stamped", audio.STAMPED_TYPES + audio.UNSTAMPED_TYPES
+    info = Topic(node, _beside(node, name, "playback/audio_info"), audio.INFO_TYPE, 1, latched=True)
+    return info, Topic(node, name, types, PLAYBACK_DEPTH)
+
+
 def camera_topics(node: Node, depth: int = IMAGE_DEPTH, wake: Wake = None) -> tuple[Topic, Topic]:
     """The lens and the pictures: plain ones if there are any, because compressing costs their driver."""
     name = node.resolve_topic_name("image_raw")
@@ -63,6 +71,34 @@ def channel_topics(node: Node, wake: Wake = None) -> dict[int, Topic]:
     }
 
 
+class PlaybackInput:
+    """Hands what the robot plays to the echo canceller. The topic is optional, and mostly silent."""
+
+    def __init__(self, node: Node, assembler: BlockAssembler) -> None:
+        self._assembler, self._decoder = assembler, PlaybackDecoder()
+        self._info, self._topic = playback_topics(node)
+        self._error: list[str] = []
+        node.diagnostics.watch("playback", self.status)
+
+    def read(self) -> None:
+        messages = self._topic.take_timed()
+        for info in self._info.take() if messages else ():
+            self._decoder.read_info(info)
+        for message, received in messages:
+            try:
+                chunk, self._error = self._decoder.decode(message, received), []
+            except InputError as error:
+                chunk, self._error = None, [f"{self._topic.name}: {error}"]
+            if chunk:
+                self._assembler.play(chunk)
+
+    def status(self) -> Status:
+        values: dict[str, object] = {"topic": self._topic.name, "messages": self._topic.count}
+        if (delay := self._assembler.echo_delay_s) is not None:
+            values["echo_delay_s"] = round(delay, 3)
+        return Status(values=values).with_faults(WARN, self._error)
+
+
 class AudioInput:
     def __init__(self, node: Node, wake: Wake = None) -> None:
         if node.rig.array is None:
@@ -71,6 +107,7 @@ class AudioInput:
         self.decoder: audio.AudioDecoder | ChannelJoiner = audio.AudioDecoder(node.settings.audio)
         self.assembler = BlockAssembler(node.rig.array, node.settings)
         self._info, self.topic = audio_topics(node, wake)
+        self._playback = PlaybackInput(node, self.assembler)
         self._channels: dict[int, Topic] = {}
         self._waiting: deque[tuple[Any, float]] = deque(maxlen=AUDIO_DEPTH)
         self._error: list[str] = []
@@ -88,6 +125,7 @@ class AudioInput:
     def take(self) -> list[Block]:
         """The blocks that have become whole since the last call."""
         decoder, blocks = self.decoder, []
+        self._playback.read()
         if isinstance(decoder, ChannelJoiner):
             for number, topic in self._channels.items():
                 for timed in topic.take_timed():

@@ -21,7 +21,7 @@ Wake = Callable[[], object] | None
 
 STALE_S = 1.5
 DROP_SHOWN_S = 5.0
-_OWN_OUTPUTS = re.compile("/annotated_image$|/voices/")
+_OWN_OUTPUTS = re.compile("/annotated_image$|/voices/|/playback/")
 # rclpy would warn that a publisher cannot be heard, just before we match it.
 _QUIET = SubscriptionEventCallbacks(use_default_callbacks=False)
 

@@ -15,6 +15,7 @@ class BagSettings(Section):
     audio: str = setting("", "The topic of the array's sound")
     image: str = setting("", "The topic of the camera's pictures")
     joint_states: str = setting("", "The topic of the turntable's angle")
+    playback: str = setting("", "The topic of the sound that the robot plays")
     robot_speaking: str = setting("", "The std_msgs/Bool topic that says when the robot itself speaks")
 
 

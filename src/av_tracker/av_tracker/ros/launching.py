@@ -30,6 +30,7 @@ DRAIN_S = 2.0
 TOPICS = {
     "audio_topic": "audio/audio_stamped",
     "audio_info_topic": "audio/audio_info",
+    "playback_topic": "playback/audio_stamped",
     "image_topic": "image_raw",
     "camera_info_topic": "camera_info",
     "joint_states_topic": "joint_states",

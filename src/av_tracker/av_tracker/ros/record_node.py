@@ -10,7 +10,7 @@ from audio_common_msgs import msg as audio_common_msgs
 from av_localization.config.rig import RIG_FILE, save_rig
 from av_localization.ros.diagnostics import ERROR, Status
 from av_localization.ros.node import Node
-from av_localization.ros.sensors import audio_topics, camera_topics, channel_topics
+from av_localization.ros.sensors import audio_topics, camera_topics, channel_topics, playback_topics
 from av_localization.ros.topic import Topic
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.bag import encoder
@@ -23,7 +23,7 @@ POLL_S = 0.05
 PICTURE_DEPTH = 60
 RESERVE_BYTES = 1e9
 """Recording ends when the disk has only this much left, so that the robot keeps running."""
-LATCHED = (encoder.AUDIO_INFO_TOPIC, "/tf_static")
+LATCHED = (encoder.AUDIO_INFO_TOPIC, encoder.PLAYBACK_INFO_TOPIC, "/tf_static")
 
 
 class RecordNode(Node[Settings]):
@@ -34,11 +34,14 @@ class RecordNode(Node[Settings]):
     def __init__(self) -> None:
         super().__init__("record", Settings)
         audio_info, audio = audio_topics(self)
+        playback_info, playback = playback_topics(self)
         camera_info, pictures = camera_topics(self, PICTURE_DEPTH)
         static, transforms, joints = pose_topics(self, patient=True)
         self._topics = {
             encoder.AUDIO_INFO_TOPIC: audio_info,
             encoder.AUDIO_TOPIC: audio,
+            encoder.PLAYBACK_INFO_TOPIC: playback_info,
+            encoder.PLAYBACK_TOPIC: playback,
             encoder.CAMERA_INFO_TOPIC: camera_info,
             encoder.IMAGE_TOPIC: pictures,
             encoder.JOINT_TOPIC: joints,

@@ -30,6 +30,8 @@ _DELAY_FILTERS = np.sinc(_OFFSETS) * np.cos(np.pi * _OFFSETS / (_TAPS + 2)) ** 2
 _FADE = np.linspace(0, 1, HOP, dtype=np.float32)
 _MOTOR_POSITION = np.array([-0.03, 0.02, -0.15])
 _MOTOR_SPEED = np.radians(45)
+_PLAYBACK_LEAD = round(0.03 * RATE)
+"""The latency from the playback channel to the loudspeaker."""
 
 
 def _piece(samples: Array, stop: int, count: int) -> Array:
@@ -110,6 +112,7 @@ class Microphones:
             self._emitter(dry[s.name].samples, s.position, isinstance(s, Loudspeaker) and s.on_head)
             for s in scene.sources
         ]
+        self._played = [dry[s.name].samples for s in scene.loudspeakers if s.is_played]
         self._motor = None
         if scene.robot.motor_db is not None:
             whine = sounds.motor(round(scene.duration_s * RATE), self._rng)
@@ -153,6 +156,10 @@ class Microphones:
         stream = self._rng.standard_normal((HOP, max(self._array.channels) + 1), np.float32)
         stream *= VOICE_LEVEL * 10 ** (self._scene.noise_db / 20)
         stream[:, self._array.channels] += heard.T
+        if self._array.playback_channels:
+            stream = np.pad(stream, ((0, 0), (0, self._scene.stream_channels - stream.shape[1])))
+            played = (_piece(samples, self._count + _PLAYBACK_LEAD, HOP) for samples in self._played)
+            stream[:, self._array.playback_channels] = sum(played, np.zeros(HOP))[:, None]
         return np.clip(stream, -1, 1)
 
     def _early(self, emitter: _Emitter, head: Pose, microphones: Array) -> Array | float:

@@ -44,7 +44,7 @@ def render(scene: Scene, out: Path, bag: bool = False) -> None:
 
 
 def _write_sensors(world: World, folder: Path) -> None:
-    channels = max(world.scene.array.channels) + 1
+    channels = world.scene.stream_channels
     name = "audio.flac" if channels <= _MOST_FLAC_CHANNELS else "audio.wav"
     with soundfile.SoundFile(folder / name, "w", RATE, channels) as file:
         for chunk in world.sound():

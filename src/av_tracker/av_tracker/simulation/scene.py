@@ -149,6 +149,11 @@ class Loudspeaker(Source):
     sound: Sound = setting("music", "What it plays")
     on_head: bool = setting(False, "Fixed to the head, and placed in its frame; speech is the robot's own")
 
+    @property
+    def is_played(self) -> bool:
+        """Whether the robot plays it, and so has it on its playback channels."""
+        return self.on_head and self.sound in ("speech", "song", "music")
+
 
 class Photograph(Thing):
     face: int = setting(LOOKS - 1, "Which face", ge=0, lt=LOOKS)
@@ -169,6 +174,10 @@ class Scene(Section):
     @property
     def array(self) -> MicrophoneArray:
         return self.rig.array or ring()
+
+    @property
+    def stream_channels(self) -> int:
+        return max(self.array.channels + self.array.playback_channels) + 1
 
     @property
     def camera(self) -> Camera:

@@ -8,8 +8,9 @@ from typing import Any
 
 from av_localization.audio.channels import ChannelJoiner
 from av_localization.audio.decoder import AudioDecoder
+from av_localization.audio.playback import PlaybackDecoder
 from av_localization.config.rig import Rig
-from av_localization.core.inputs import AudioChunk, Frame, Input, RobotSpeaking
+from av_localization.core.inputs import AudioChunk, Frame, Input, Playback, RobotSpeaking
 from av_localization.core.time import REWIND_S, went_back
 from av_localization.errors import InputError
 from av_localization.vision.clock import CameraClock
@@ -39,6 +40,7 @@ class BagDecoder:
         self._topics, self._warn, self._restamp = topics, warn, settings.sight.restamp
         self._pace = (AudioChunk, settings.audio.delay_s) if topics.audio else (Frame, rig.camera.delay_s)
         self._audio, self.image = AudioDecoder(settings.audio), ImageDecoder(rig.camera, topics.image)
+        self._playback = PlaybackDecoder()
         self._joiner = ChannelJoiner(settings.audio, topics.channels.values()) if topics.channels else None
         self.joints, self.camera_clock = JointDecoder(settings.frames), CameraClock(rig.camera.delay_s)
 
@@ -63,6 +65,10 @@ class BagDecoder:
             item = self.joints.decode(message, received)
         elif topic == topics.robot_speaking:
             item = RobotSpeaking(received, bool(message.data))
+        elif topic == topics.playback:
+            item = self._playback.decode(message, received)
+        elif topic == topics.playback_info:
+            self._playback.read_info(message)
         elif topic == topics.audio_info:
             self._audio.read_info(message)
         elif topic == topics.camera_info:
@@ -74,12 +80,14 @@ class BagDecoder:
     def in_order(self, messages: Iterable[tuple[str, float, Any]]) -> Iterator[Input]:
         """By `due`, but sound stays in the order of logging: its stamps may jitter by more than a chunk."""
         waiting: list[tuple[float, int, Input]] = []
-        last_sound = -math.inf
+        last_sound = last_playback = -math.inf
         for count, (now, item) in enumerate(self.timed(messages)):
             key = now if due(item) > now + _OTHER_CLOCK_S else min(due(item), now + REORDER_S)
             if isinstance(item, AudioChunk):
                 # Just behind whatever else is due with it, as in a folder.
                 key = last_sound = max(key + 1e-5, last_sound)
+            elif isinstance(item, Playback):
+                key = last_playback = max(key, last_playback)
             heapq.heappush(waiting, (key, count, item))
             settled = now - (_CODED_REORDER_S if self.image.coded else REORDER_S)
             while waiting and (waiting[0][0] < settled or len(waiting) > _MAX_WAITING):

@@ -7,13 +7,15 @@ import numpy as np
 
 from av_localization.audio.pcm import PcmFormat
 from av_localization.config.rig import Rig
-from av_localization.core.inputs import AudioChunk, Frame, HeadAngle, Input, Transform
+from av_localization.core.inputs import AudioChunk, Frame, HeadAngle, Input, Playback, Transform
 from av_tracker.recordings.protocol import EPOCH
 from av_tracker.tf.decoder import JOINT_TYPE, PICTURE_LINK, SOUND_LINK, TF_TYPES
 from av_tracker.tf.settings import FrameSettings
 
 AUDIO_TOPIC = "/audio/audio_stamped"
 AUDIO_INFO_TOPIC = "/audio/audio_info"
+PLAYBACK_TOPIC = "/playback/audio_stamped"
+PLAYBACK_INFO_TOPIC = "/playback/audio_info"
 IMAGE_TOPIC = "/image_raw"
 CAMERA_INFO_TOPIC = "/camera_info"
 JOINT_TOPIC = "/joint_states"
@@ -49,12 +51,14 @@ class Encoder:
         frames = frames or FrameSettings()
         self._joint = frames.joint or "head_yaw"
         self._frame_ids = {SOUND_LINK: frames.array, PICTURE_LINK: frames.camera}
-        self._format: PcmFormat | None = None
+        self._formats: dict[str, PcmFormat] = {}
         self._static: dict[str, dict[str, Any]] = {}
 
     def encode(self, item: Input) -> list[Message]:
         if isinstance(item, AudioChunk):
-            return self._sound(item)
+            return self._sound(item, AUDIO_TOPIC, AUDIO_INFO_TOPIC)
+        if isinstance(item, Playback):
+            return self._sound(item, PLAYBACK_TOPIC, PLAYBACK_INFO_TOPIC)
         if isinstance(item, Frame):
             return self._picture(item)
         if isinstance(item, Transform):
@@ -68,21 +72,21 @@ class Encoder:
         sec, nanosec = divmod(nanoseconds(time, self.epoch), 10**9)
         return {"stamp": {"sec": sec, "nanosec": nanosec}, "frame_id": frame_id}
 
-    def _sound(self, chunk: AudioChunk) -> list[Message]:
+    def _sound(self, chunk: AudioChunk | Playback, topic: str, info_topic: str) -> list[Message]:
         pcm = PcmFormat(chunk.samples.shape[1], int(chunk.rate), self._sample_format)
         header = self._header(chunk.time, self._frame_ids[SOUND_LINK])
         fields = {"header": header, "audio": {"data": pcm.encode(chunk.samples)}}
-        sound = Message(AUDIO_TOPIC, "audio_common_msgs/msg/AudioDataStamped", fields)
-        if pcm == self._format:
+        sound = Message(topic, "audio_common_msgs/msg/AudioDataStamped", fields)
+        if pcm == self._formats.get(topic):
             return [sound]
-        self._format = pcm
+        self._formats[topic] = pcm
         info = {
             "channels": pcm.channels,
             "sample_rate": pcm.rate,
             "sample_format": pcm.sample_format,
             "coding_format": "wave",
         }
-        return [Message(AUDIO_INFO_TOPIC, "audio_common_msgs/msg/AudioInfo", info, latched=True), sound]
+        return [Message(info_topic, "audio_common_msgs/msg/AudioInfo", info, latched=True), sound]
 
     def _picture(self, frame: Frame) -> list[Message]:
         # Whoever reads the message takes the camera's delay off again.

@@ -37,7 +37,8 @@ class BagRecording:
         self.sources = {
             key: name for key, name in (("Sound", topics.audio), ("Camera", topics.image)) if name
         }
-        self._infos = {topic: bag.first(topic) for topic in (topics.audio_info, topics.camera_info) if topic}
+        infos = topics.audio_info, topics.playback_info, topics.camera_info
+        self._infos = {topic: bag.first(topic) for topic in infos if topic}
 
         self._camera_offset = 0.0
         decoder = self._decoder()
@@ -55,7 +56,7 @@ class BagRecording:
 
     def inputs(self) -> Iterator[Input]:
         yield from self._from_the_start
-        messages = self._bag.messages({*self.topics.sensors, *self.topics.poses, self.topics.robot_speaking})
+        messages = self._bag.messages({*self.topics.sensors, *self.topics.poses, *self.topics.own_voice})
         decoder, spans, warned = self._decoder(), dict[type, tuple[float, float]](), bool(self._camera_offset)
         for item in decoder.in_order(messages):
             # To the microsecond: a float holds no more of a stamp from this century.

@@ -21,6 +21,7 @@ _BOOL_TYPE = "std_msgs/msg/Bool"
 _OUTPUT = re.compile("/humans/|annotated", re.IGNORECASE)
 _DEPTH_ENCODING = re.compile("16UC1|16SC1|32FC1|64FC1|compressedDepth", re.IGNORECASE)
 _GREY_ENCODING = re.compile("mono|8UC1", re.IGNORECASE)
+_PLAYBACK = re.compile("(^|/)playback(/|$)")
 _ROBOT_SPEAKING = re.compile(r"robot.*speaking$")
 
 
@@ -32,6 +33,8 @@ class Topics:
     channels: dict[str, int]
     """The number of each topic, if the sound has one for each channel. `audio` is then their pattern."""
     audio_info: str
+    playback: str
+    playback_info: str
     image: str
     camera_info: str
     joint_states: str
@@ -47,6 +50,10 @@ class Topics:
         return {*self.sound, self.audio_info, self.image, self.camera_info} - {""}
 
     @property
+    def own_voice(self) -> set[str]:
+        return {self.playback, self.playback_info, self.robot_speaking} - {""}
+
+    @property
     def poses(self) -> set[str]:
         return {self.joint_states, *self.tf} - {""}
 
@@ -54,11 +61,12 @@ class Topics:
 def find_topics(bag: BagReader, settings: Settings) -> Topics:
     chosen = settings.bag
     sounds = bag.topics(*audio.STAMPED_TYPES, *audio.UNSTAMPED_TYPES)
+    named = [name for name in sounds if _PLAYBACK.search(name)]
+    playback = _choose("playback", chosen.playback, sounds, named)
+    heard = [name for name in _sensors(sounds) if name not in (playback, *named)]
     sets = _channel_sets(sounds)
-    stamped = [
-        name for name in _sensors(bag.topics(*audio.STAMPED_TYPES)) if not CHANNEL_TOPIC.fullmatch(name)
-    ]
-    sound = _choose("audio", chosen.audio, [*sets, *sounds], stamped or list(sets) or _sensors(sounds))
+    stamped = [n for n in bag.topics(*audio.STAMPED_TYPES) if n in heard and not CHANNEL_TOPIC.fullmatch(n)]
+    sound = _choose("audio", chosen.audio, [*sets, *sounds], stamped or list(sets) or heard)
 
     images = bag.topics(*vision.IMAGE_TYPES)
     image = _choose("image", chosen.image, images, [] if chosen.image else _likely_pictures(bag, images))
@@ -72,6 +80,8 @@ def find_topics(bag: BagReader, settings: Settings) -> Topics:
         audio=sound,
         channels=sets.get(sound, {}),
         audio_info="" if sound in sets else _beside(sound, bag.topics(audio.INFO_TYPE), sounds),
+        playback=playback,
+        playback_info=_beside(playback, bag.topics(audio.INFO_TYPE), sounds),
         image=image,
         camera_info=_beside(image, bag.topics(vision.INFO_TYPE), images),
         joint_states=_choose("joint_states", chosen.joint_states, joints, turntables or others[:1]),
