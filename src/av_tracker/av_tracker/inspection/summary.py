@@ -124,10 +124,7 @@ class Inspection:
     def _camera(self) -> str:
         if not (lens := self._lens):
             return "none"
-        camera = self._rig.camera
-        guessed = not camera.horizontal_fov_deg and lens == camera.lens(lens.width, lens.height)
-        view = "unknown" if guessed else f"{lens.fov_deg:.0f}°"
-        size = f"{lens.width} x {lens.height}"
+        size, view = f"{lens.width} x {lens.height}", f"{lens.fov_deg:.0f}°"
         return f"{self.sources['Camera']}, {size}, {self._pictures.hz:.1f} Hz, field of view {view}"
 
     def _head(self) -> str:
