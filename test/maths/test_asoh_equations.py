@@ -1,6 +1,6 @@
 """Each formula of Asoh et al. against a naive transcription of it."""
 
-from itertools import product
+from itertools import permutations, product
 
 import numpy as np
 import pytest
@@ -95,19 +95,24 @@ def test_observation_probability_weighs_video_and_discounts_sources():
 def test_transition_moves_and_switches_at_the_stated_rates():
     own, yes = AsohSettings(motion_std_deg=9), np.ones((40_000, 1), bool)
     after = asoh.transition(asoh.States(yes, np.full(yes.shape, 60), yes, yes), own, np.random.default_rng(0))
-    assert 1 - after.taken.mean() == pytest.approx(own.p_death * (1 - own.p_birth), abs=0.005)
-    stayed = after.taken & (asoh.bins_apart(after.theta, 60) < 15)
+    assert 1 - after.exists.mean() == pytest.approx(own.p_death * (1 - own.p_birth), abs=0.005)
+    stayed = after.exists & (asoh.bins_apart(after.theta, 60) < 15)
     assert 3 * after.theta[stayed].std() == pytest.approx(9, abs=0.4)
-    assert 1 - after.sounding[stayed].mean() == pytest.approx(own.p_switch_sound, abs=0.006)
+    assert 1 - after.active[stayed].mean() == pytest.approx(own.p_switch_sound, abs=0.006)
     assert 1 - after.human[stayed].mean() == pytest.approx(own.p_switch_human, abs=0.006)
 
 
-def test_two_targets_never_share_a_direction():
-    yes = np.ones((500, 2), bool)
-    after = asoh.transition(
-        asoh.States(yes, np.tile([118, 3], (500, 1)), yes, yes), AsohSettings(), np.random.default_rng(0)
-    )
-    assert asoh.bins_apart(*after.theta[after.taken.all(axis=1)].T).min() == asoh.APART + 1
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_two_targets_within_12_degrees_are_impossible_in_any_order(order):
+    theta = np.array([[118, 3, 60], [118, 2, 60], [118, 2, 60]])[:, order]
+    exists = np.array([[1, 1, 1], [1, 1, 1], [1, 0, 1]], bool)[:, order]
+    assert asoh.exclusion_log_prior(asoh.States(exists, theta, exists, exists)).tolist() == [0, -np.inf, 0]
+
+
+def test_targets_move_independently_even_into_one_direction():
+    yes, own = np.ones((40_000, 2), bool), AsohSettings()
+    after = asoh.transition(asoh.States(yes, np.full(yes.shape, 60), yes, yes), own, np.random.default_rng(0))
+    assert after.exists.mean(axis=0) == pytest.approx([1 - own.p_death * (1 - own.p_birth)] * 2, abs=0.005)
 
 
 def test_skin_and_template_ratios_are_those_of_gaussians():
@@ -125,7 +130,7 @@ def test_template_distance_is_that_between_patch_and_template():
         np.random.default_rng(0).uniform(60, 120, (21, 21)).astype(np.float32),
         sight.face_template(),
     )
-    log, expected = np.log(grey + sight.DARK), 0
+    log, expected = np.log(grey + sight.BLACK_LEVEL), 0
     for patch, terms in zip(
         (log[5:16, 6:17] - log[5:16, 4:15], log[6:17, 5:16] - log[4:15, 5:16]), template, strict=True
     ):
@@ -142,6 +147,23 @@ def test_a_face_counts_in_its_direction_and_nothing_counts_out_of_view():
     ratios = asoh.video_log_ratios(view, Pose())
     assert np.flatnonzero(ratios == 3).tolist() == [29, 30, 31]
     assert ratios[[0, 22, 38, 60]].tolist() == [0, -2, -2, 0]
+
+
+@pytest.mark.parametrize("rows", [240, 8])
+def test_a_bare_wall_is_not_human_and_columns_without_room_for_a_template_say_nothing(rows):
+    by_column = sight.SkinStage(SQUARE, Settings()).log_ratios(np.full((rows, 320, 3), 128, np.uint8))
+    view = View(SkinEvidence(0, Lens.from_fov(320, rows, 60), humanness=by_column), Pose())
+    ratios = asoh.video_log_ratios(view, Pose())
+    assert np.isfinite(ratios).all() and ratios.max() == 0
+    assert ratios[0] < -10 if rows == 240 else not ratios.any()
+
+
+def test_a_camera_beside_the_array_sees_a_face_at_the_assumed_distance():
+    by_column = np.where(np.arange(320) == 160, 3.0, -2.0)
+    camera = Pose(translation=np.array([0, 0.4, 0]))
+    view = View(SkinEvidence(0, Lens.from_fov(640, 480, 60), humanness=by_column), camera)
+    # atan(0.4 / 1.5) is 15°, which is bin 5.
+    assert np.flatnonzero(asoh.video_log_ratios(view, Pose()) == 3).tolist() == [4, 5, 6]
 
 
 def from_the_left(gain=1.0, present=True, healthy=(1, 1, 1, 1)):

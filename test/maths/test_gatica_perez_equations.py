@@ -61,6 +61,7 @@ def test_search_is_the_maximum_of_the_gaussian_and_scores_it_against_the_uniform
     assert place[0].tolist() == places[np.argmax(densities)].tolist()
     assert score[0] == pytest.approx(max(densities) - np.log(1 / (2 * search.longest)).sum())
     assert places[:, 2].min() == 0, "a flat array is searched above itself only"
+    assert len(places) == 9 * 9 * 5 - 1, "only the centre, which has no direction, is left out"
 
 
 @pytest.mark.parametrize("healthy", [[True] * 8, [False] + [True] * 7])
@@ -129,6 +130,14 @@ def test_map_gives_the_nearest_example_at_unit_scale_in_any_picture_size():
     assert importance.mean == pytest.approx([60, 100, 40])
     assert importance.std == pytest.approx([20, 20, 4])
     assert sound_map.importance(np.array([-1.0, 0, 0]), lens) is None
+
+
+def test_scale_stays_in_its_range_through_a_long_silence_without_piling_up_at_the_ends():
+    own, wall = GaticaPerezSettings(scale_std=0.1), np.zeros((120, 200, 3), np.uint8)
+    particles = gatica_perez.HeadParticles(IMPORTANCE, own, np.random.default_rng(0))
+    for _ in range(100):
+        particles.update(wall, 1, None)
+        assert 0.6 * 40 < particles.heads[:, 2].min() < particles.heads[:, 2].max() < 1.6 * 40
 
 
 def test_edges_refine_the_sound_and_carry_the_head_through_silence():

@@ -1,4 +1,4 @@
-"""Gatica-Perez et al., section 2.5: from time delays to the most likely place in the room."""
+"""Gatica-Perez et al., section 2.5: from time delays to the most likely location in the room."""
 
 import numpy as np
 
@@ -12,14 +12,12 @@ from av_localization.core.geometry import Array, angles, lengths
 
 LAG_STEP = 0.25
 """Samples between the lags at which the cross-correlation is evaluated."""
-NEAREST_M = 0.5
-"""Nobody's mouth is nearer to the array's centre."""
 SPECTRUM_COLUMNS = 120
 
 
-def theoretical_delays(places: Array, first: Array, second: Array) -> Array:
-    """Eq. 5: delays (N, pairs) in samples for places (N, 3) and each pair's two microphones (pairs, 3)."""
-    return (lengths(places[:, None] - first) - lengths(places[:, None] - second)) * RATE / SOUND_SPEED
+def theoretical_delays(locations: Array, first: Array, second: Array) -> Array:
+    """Eq. 5: delays (N, pairs) in samples for locations (N, 3) and each pair's two microphones (pairs, 3)."""
+    return (lengths(locations[:, None] - first) - lengths(locations[:, None] - second)) * RATE / SOUND_SPEED
 
 
 class GccPhat:
@@ -50,42 +48,42 @@ class GccPhat:
 
 
 class RoomSearch:
-    """The maximum-likelihood place, among `places` (N, 3), under delays with the covariance σ²I.
+    """The maximum-likelihood location, among `locations` (N, 3), under delays with the covariance σ²I.
 
     σ is `delay_std` of the longest delay that a pair can have.
     """
 
-    def __init__(self, microphones: Array, pairs: Array, places: Array, delay_std: float) -> None:
-        self._places = places
+    def __init__(self, microphones: Array, pairs: Array, locations: Array, delay_std: float) -> None:
+        self._locations = locations
         self._first, self._second = microphones[pairs.T]
         self.longest = lengths(self._first - self._second) * RATE / SOUND_SPEED
         self._sigma = delay_std * self.longest.max()
-        # A pair's delay is a difference of two arrival times, so the search needs only M numbers a place.
+        # A pair's delay is a difference of two arrival times, so the search needs only M numbers a location.
         self._differences = np.eye(len(microphones))[pairs[:, 0]] - np.eye(len(microphones))[pairs[:, 1]]
-        arrivals = theoretical_delays(places, microphones, np.zeros_like(microphones))
+        arrivals = theoretical_delays(locations, microphones, np.zeros_like(microphones))
         self._arrivals = np.ascontiguousarray(arrivals.T, np.float32)
         squares = np.sum(arrivals @ (self._differences.T @ self._differences) * arrivals, axis=1)
         self._half_squares = (squares / 2).astype(np.float32)
 
     def locate(self, delays: Array) -> tuple[Array, Array]:
-        """For delays (frames, pairs): the places, and log p(τ̂|τˣ) less that of uniformly random delays."""
+        """For delays (frames, pairs): the locations, and log p(τ̂|τˣ) less that of uniformly random delays."""
         fits = (delays @ self._differences).astype(np.float32) @ self._arrivals
         fits -= self._half_squares
-        places = self._places[fits.argmax(axis=1)]
-        errors = (delays - theoretical_delays(places, self._first, self._second)) / self._sigma
+        locations = self._locations[fits.argmax(axis=1)]
+        errors = (delays - theoretical_delays(locations, self._first, self._second)) / self._sigma
         gaussian = -0.5 * errors**2 - np.log(self._sigma * np.sqrt(2 * np.pi))
-        return places, np.sum(gaussian + np.log(2 * self.longest), axis=1)
+        return locations, np.sum(gaussian + np.log(2 * self.longest), axis=1)
 
 
 def room_grid(microphones: Array, reach: float, height: float, step: float) -> Array:
     """A uniform grid (N, 3) about the array, without the mirror images that the array cannot tell apart."""
     across, up = (np.arange(-round(size / step), round(size / step) + 1) * step for size in (reach, height))
-    places = np.stack(np.meshgrid(across, across, up), axis=-1).reshape(-1, 3)
-    keep = lengths(places) >= NEAREST_M
+    locations = np.stack(np.meshgrid(across, across, up), axis=-1).reshape(-1, 3)
+    keep = locations.any(axis=1)  # The centre has no direction.
     _, spreads, axes = np.linalg.svd(microphones - microphones.mean(axis=0))
-    for blind in axes[np.count_nonzero(spreads > 0.02 * spreads[0]) :]:
-        keep &= places @ (blind if blind @ (1, 0.1, 2) > 0 else -blind) > -1e-9
-    return places[keep]
+    for mirror_axis in axes[np.count_nonzero(spreads > 0.02 * spreads[0]) :]:
+        keep &= locations @ (mirror_axis if mirror_axis @ (1, 0.1, 2) > 0 else -mirror_axis) > -1e-9
+    return locations[keep]
 
 
 class DelayStage:
@@ -97,14 +95,14 @@ class DelayStage:
         self._microphones = rig.array.offsets
         self._stft = Stft(512, 256)
         self._band = self._stft.band(own.low_hz, own.high_hz)
-        self._places = room_grid(self._microphones, own.room_reach, own.room_height, own.grid_step)
+        self._locations = room_grid(self._microphones, own.room_reach, own.room_height, own.grid_step)
         self._use(np.ones(len(self._microphones), bool))
         self._gcc = GccPhat(self._stft.frequencies[self._band], self._search.longest.max())
 
     def _use(self, healthy: Array) -> None:
         self._healthy = healthy
         self._pairs = np.argwhere(np.triu(np.outer(healthy, healthy), 1))
-        self._search = RoomSearch(self._microphones, self._pairs, self._places, self._settings.delay_std)
+        self._search = RoomSearch(self._microphones, self._pairs, self._locations, self._settings.delay_std)
 
     def process(self, block: Block) -> DelayEvidence:
         spectra = self._stft.push(block)
@@ -119,19 +117,19 @@ class DelayStage:
         delays = self._gcc.delays(
             values[:, self._pairs[:, 0]], values[:, self._pairs[:, 1]], self._search.longest
         )
-        places, scores = self._search.locate(delays)
-        heard = scores > 0
+        locations, scores = self._search.locate(delays)
+        located = scores > 0
         return DelayEvidence(
             block.time,
-            _spectrum(places[heard]),
+            _spectrum(locations[located]),
             microphones,
-            position=places[heard].astype(np.float32),
-            position_offset=(spectra.times[usable][heard] - block.time).astype(np.float32),
-            position_score=scores[heard].astype(np.float32),
+            position=locations[located].astype(np.float32),
+            position_offset=(spectra.times[usable][located] - block.time).astype(np.float32),
+            position_score=scores[located].astype(np.float32),
         )
 
 
-def _spectrum(places: Array) -> Array:
-    """For display: the azimuths of the places, where three frames fill a column."""
-    columns = np.rint(angles(places)[0] / (2 * np.pi) * SPECTRUM_COLUMNS).astype(int) % SPECTRUM_COLUMNS
+def _spectrum(locations: Array) -> Array:
+    """For display: the azimuths of the locations, where three frames fill a column."""
+    columns = np.rint(angles(locations)[0] / (2 * np.pi) * SPECTRUM_COLUMNS).astype(int) % SPECTRUM_COLUMNS
     return np.minimum(np.bincount(columns, minlength=SPECTRUM_COLUMNS) / 3, 1).astype(np.float32)[None]

@@ -1,4 +1,4 @@
-"""Asoh et al., section 3.3: how much each direction looks like a human, by skin colour and face templates."""
+"""Asoh et al., section 3.3: the video likelihood of each direction, from skin colour and a face template."""
 
 import cv2
 import numpy as np
@@ -18,14 +18,14 @@ SCALES = 0.94 / 1.18 ** np.arange(13)
 """The picture is shrunk by each of these, so that a template spans from 12 to 85 columns."""
 CONTRAST = 0.17
 """The root mean square of a face's `gradients`."""
-DARK = 20
+BLACK_LEVEL = 20
 """Added to brightness, of 255, because the log of black is only noise."""
 SKIN_LIMIT = 2.0
 """Standard deviations from the mean at which a colour is as likely on skin as on anything else."""
-MOST_FOR_SKIN = 1.0
-"""Wood has the very colour of skin, so colour can speak against a face but hardly for one."""
-LEAST, MOST = -4.0, 4.0
-"""The bounds of a log ratio. Above `MOST`, a lucky match on the wall would outbid a real face."""
+SKIN_BOUNDS = (-4.0, 1.0)
+"""Of one pixel's log ratio: a face has eyes and hair of other colours, and wood has the colour of skin."""
+SKIN_REGION = (7, 7)
+"""The pixels in the middle of a template, over which the skin's log ratio is averaged."""
 
 
 def chromaticity(bgr: Array) -> Array:
@@ -76,11 +76,11 @@ def template_distance(grey: Array, template: list[Array]) -> Array:
 
     Both are `gradients` of the log of brightness, which the lighting and the skin's shade change little.
     """
-    likeness = np.zeros_like(grey)
-    for change, terms in zip(gradients(cv2.log(grey + DARK)), template, strict=True):
+    similarity = np.zeros_like(grey)
+    for change, terms in zip(gradients(cv2.log(grey + BLACK_LEVEL)), template, strict=True):
         products = sum(cv2.sepFilter2D(change, -1, across, down) for down, across in terms)
-        likeness += products / (cv2.blur(change * change, (SIDE, SIDE)) + CONTRAST**2)
-    return 1 - likeness * (CONTRAST / SIDE)
+        similarity += products / (cv2.blur(change * change, (SIDE, SIDE)) + CONTRAST**2)
+    return 1 - similarity * (CONTRAST / SIDE)
 
 
 def _separable(kernel: Array) -> Array:
@@ -102,31 +102,34 @@ class SkinStage:
         self._time = -np.inf
 
     def cue(self, sound: SoundEvidence) -> None:
-        """Every direction is looked at, whatever is heard."""
+        """The video likelihood does not depend on the audio."""
 
     def process(self, frame: Frame) -> SkinEvidence | None:
         if not is_due(frame.time, self._time, 0.9 / self._model.rate_hz):
             return None
         self._time = frame.time
-        return SkinEvidence(frame.time, frame.lens, humanness=self.humanness(frame.image))
+        return SkinEvidence(frame.time, frame.lens, humanness=self.log_ratios(frame.image))
 
-    def humanness(self, image: Array) -> Array:
-        """For each of `COLUMNS`, the log likelihood ratio of the best face at any height and size."""
+    def log_ratios(self, image: Array) -> Array:
+        """For each of `COLUMNS`, the log likelihood ratio of the best face at any height and size.
+
+        It is -inf at the picture's sides, where no template fits.
+        """
         rows = COLUMNS * image.shape[0] / image.shape[1]
         image = _resized(image, COLUMNS, rows)
         grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
         colours = chromaticity(_resized(image, COLUMNS / 2, rows / 2))
-        skin = np.clip(skin_log_ratio(colours, self._model), LEAST, MOST_FOR_SKIN)
-        best = np.full(COLUMNS, LEAST)
+        skin = np.clip(skin_log_ratio(colours, self._model), *SKIN_BOUNDS)
+        best = np.full(COLUMNS, -np.inf)
         for scale in SCALES[rows * SCALES >= SIDE]:
             # Small steps lose no more to aliasing than one slow resampling by area.
             grey, skin = (_resized(x, COLUMNS * scale, rows * scale, cv2.INTER_LINEAR) for x in (grey, skin))
             ratios = template_log_ratio(template_distance(grey, self._template), self._model)
-            ratios += cv2.blur(skin, (7, 7))
+            ratios += cv2.blur(skin, SKIN_REGION)
             inside = slice(SIDE // 2, -(SIDE // 2))
             centres = (np.arange(grey.shape[1])[inside] + 0.5) * COLUMNS / grey.shape[1] - 0.5
             by_column = np.interp(
-                np.arange(COLUMNS), centres, ratios[inside, inside].max(axis=0), LEAST, LEAST
+                np.arange(COLUMNS), centres, ratios[inside, inside].max(axis=0), -np.inf, -np.inf
             )
             best = np.maximum(best, by_column)
-        return np.minimum(best, MOST).astype(np.float32)
+        return best.astype(np.float32)

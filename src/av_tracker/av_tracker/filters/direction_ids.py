@@ -4,25 +4,26 @@ from itertools import count
 
 from av_localization.core.geometry import wrap
 
-REMEMBER_S = 15.0
+TIMEOUT_S = 15.0
 """How long a direction keeps its id after the target has gone."""
 
 
 class DirectionIds:
-    """A track takes the oldest id that was last used within `near` radians of its azimuth."""
+    """A track takes the oldest id that was last used within `gate` radians of its azimuth."""
 
-    def __init__(self, near: float) -> None:
-        self._near = near
+    def __init__(self, gate: float) -> None:
+        self._gate = gate
         self._last: dict[int, tuple[float, float]] = {}
+        """The azimuth and the time at which each id was last used."""
         self._unused = count(1)
 
     def at(self, azimuth: float, time: float) -> int:
-        self._last = {name: last for name, last in self._last.items() if time - last[1] <= REMEMBER_S}
-        near = [
-            name
-            for name, (there, then) in self._last.items()
-            if then < time and abs(wrap(azimuth - there)) <= self._near
+        self._last = {track_id: last for track_id, last in self._last.items() if time - last[1] <= TIMEOUT_S}
+        candidates = [
+            track_id
+            for track_id, (last_azimuth, last_time) in self._last.items()
+            if last_time < time and abs(wrap(azimuth - last_azimuth)) <= self._gate
         ]
-        name = min(near) if near else next(self._unused)
-        self._last[name] = azimuth, time
-        return name
+        track_id = min(candidates) if candidates else next(self._unused)
+        self._last[track_id] = azimuth, time
+        return track_id

@@ -18,26 +18,26 @@ from av_tracker.filters.asoh.likelihood import audio_log_likelihood
 from av_tracker.filters.direction_ids import DirectionIds
 from av_tracker.filters.particles import normalise, resample
 
-APART = 4
-"""Direction bins that two targets keep between them, or both would claim one face or one voice."""
+SEPARATION = 4
+"""Two targets are more than this many direction bins apart, or both would explain one face or one voice."""
 HOLD_S = 0.55
-"""How long a picture stands in for those that were not looked at."""
+"""How long the latest picture's likelihood is used: just over the interval at the lowest `rate_hz`."""
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class States:
-    """X for every particle. Each array is (particles, places); n is the number of places that are taken."""
+    """X for every particle. Each array is (particles, `max_targets`); n is the number that exist."""
 
-    taken: Array
+    exists: Array
     theta: Array
     """The direction bin, in the tracking frame."""
-    sounding: Array
+    active: Array
     human: Array
 
     def __getitem__(self, particles: Array) -> States:
-        return States(*(x[particles] for x in (self.taken, self.theta, self.sounding, self.human)))
+        return States(*(x[particles] for x in (self.exists, self.theta, self.active, self.human)))
 
 
 def bins_apart(a: Array | int, b: Array | int) -> Array:
@@ -46,47 +46,51 @@ def bins_apart(a: Array | int, b: Array | int) -> Array:
 
 def transition(states: States, settings: AsohSettings, rng: np.random.Generator) -> States:
     """A draw from P(X(t) | X(t-1)), section 3.1, which is also the proposal."""
-    shape = states.taken.shape
-    kept = states.taken & (rng.random(shape) >= settings.p_death)
-    born = ~kept & (rng.random(shape) < settings.p_birth)
+    shape = states.exists.shape
+    survives = states.exists & (rng.random(shape) >= settings.p_death)
+    born = ~survives & (rng.random(shape) < settings.p_birth)
     steps = np.rint(rng.normal(0, np.radians(settings.motion_std_deg) / DIRECTION_STEP, shape)).astype(int)
     theta = np.where(born, rng.integers(DIRECTIONS, size=shape), states.theta + steps) % DIRECTIONS
-    sounding = states.sounding ^ (rng.random(shape) < np.where(born, 0.5, settings.p_switch_sound))
+    active = states.active ^ (rng.random(shape) < np.where(born, 0.5, settings.p_switch_sound))
     human = states.human ^ (rng.random(shape) < np.where(born, 0.5, settings.p_switch_human))
-    taken = kept | born
-    for later, earlier in zip(*np.tril_indices(shape[1], -1), strict=True):
-        taken[:, later] &= ~taken[:, earlier] | (bins_apart(theta[:, later], theta[:, earlier]) > APART)
-    return States(taken, theta, sounding & taken, human & taken)
+    exists = survives | born
+    return States(exists, theta, active & exists, human & exists)
+
+
+def exclusion_log_prior(states: States) -> Array:
+    """For each particle, -inf if two of its targets are within `SEPARATION`, and otherwise 0."""
+    first, second = np.triu_indices(states.exists.shape[1], 1)
+    close = bins_apart(states.theta[:, first], states.theta[:, second]) <= SEPARATION
+    return np.where((close & states.exists[:, first] & states.exists[:, second]).any(axis=1), -np.inf, 0.0)
 
 
 def video_log_ratios(view: View[SkinEvidence], array_pose: Pose) -> Array:
     """For each direction bin, log P(y_v | human) - log P(y_v | non-human). Out of view it is 0."""
-    ratios = np.zeros(DIRECTIONS)
-    lens, humanness = view.sight.lens, view.sight.humanness
-    if view.camera_pose is None or not len(humanness):
-        return ratios
-    u = (np.arange(len(humanness)) + 0.5) * lens.width / len(humanness) - 0.5
+    lens, by_column = view.sight.lens, view.sight.humanness
+    if view.camera_pose is None or not len(by_column):
+        return np.zeros(DIRECTIONS)
+    u = (np.arange(len(by_column)) + 0.5) * lens.width / len(by_column) - 0.5
     rays = lens.rays(np.column_stack([u, np.full(len(u), lens.cy)]))
     azimuths = angles(view.camera_pose.apply(ASSUMED_DISTANCE_M * rays) - array_pose.translation)[0]
     bins = np.rint(azimuths / DIRECTION_STEP).astype(int) % DIRECTIONS
     # The local region of a direction is its own bin and the two beside it.
     bins = (bins + np.arange(-1, 2)[:, None]) % DIRECTIONS
-    ratios[bins] = -np.inf
-    np.maximum.at(ratios, bins.ravel(), np.tile(humanness, 3))
-    return ratios
+    ratios = np.full(DIRECTIONS, -np.inf)
+    np.maximum.at(ratios, bins.ravel(), np.tile(by_column, 3))
+    return np.where(np.isfinite(ratios), ratios, 0.0)
 
 
-def observation_log_likelihood(audio: Array, video: Array, sounding: Array, settings: AsohSettings) -> Array:
+def observation_log_likelihood(audio: Array, video: Array, active: Array, settings: AsohSettings) -> Array:
     """Section 3.4: the log of P(y_a | X) P(y_v | X)^w α^Ns, with an exponent on the audio as well.
 
     The product over frequency counts one echo in every bin. At full weight, each block alone would decide s.
     """
-    return settings.audio_weight * audio + settings.video_weight * video + settings.log_alpha * sounding
+    return settings.audio_weight * audio + settings.video_weight * video + settings.log_alpha * active
 
 
 def posterior_maps(states: States, weights: Array) -> Array:
     """(4, DIRECTIONS): the probabilities of a target, of sound, of a human and of human speech."""
-    events = states.taken, states.sounding, states.human, states.sounding & states.human
+    events = states.exists, states.active, states.human, states.active & states.human
     return np.array(
         [np.bincount(states.theta.ravel(), (weights[:, None] * e).ravel(), DIRECTIONS) for e in events]
     )
@@ -97,33 +101,32 @@ class JointFilter:
         self._settings, self._rng = settings.asoh, rng
         self._steering = rig.array and band_steering(rig.array)
         shape = (self._settings.particles, self._settings.max_targets)
-        nobody = np.zeros(shape, bool)
-        self._states = States(nobody, np.zeros(shape, int), nobody, nobody)
-        self._ratios, self._looked = np.zeros(DIRECTIONS), -np.inf
-        self._ids = DirectionIds(APART * DIRECTION_STEP)
+        empty = np.zeros(shape, bool)
+        self._states = States(empty, np.zeros(shape, int), empty, empty)
+        self._ratios, self._picture_time = np.zeros(DIRECTIONS), -np.inf
+        self._ids = DirectionIds(SEPARATION * DIRECTION_STEP)
         self._speaker: int | None = None
         self.posterior = np.zeros((4, DIRECTIONS))
         """The latest `posterior_maps`."""
 
     def step(self, scan: Scan) -> Estimate:
         states = transition(self._states, self._settings, self._rng)
-        audio = np.zeros(len(states.taken))
+        audio = np.zeros(len(states.exists))
         sound = scan.sound_of(CovarianceEvidence)
         if sound and len(sound.covariance) and not scan.robot_speaking:
-            audio = self._hear(states, sound, scan.array_pose)
+            audio = self._audio_log_likelihood(states, sound, scan.array_pose)
         else:
-            states = States(states.taken, states.theta, np.zeros_like(states.taken), states.human)
+            states = States(states.exists, states.theta, np.zeros_like(states.exists), states.human)
         if views := scan.views_of(SkinEvidence):
-            if views[-1].camera_pose is None and self._looked == -np.inf:
+            if views[-1].camera_pose is None and self._picture_time == -np.inf:
                 _log.warning("The camera has no pose, so humans cannot be told. Run `avtrack calibrate`.")
             self._ratios = video_log_ratios(views[-1], scan.array_pose)
-            self._looked = scan.time
-        elif scan.time - self._looked > HOLD_S:
+            self._picture_time = scan.time
+        elif scan.time - self._picture_time > HOLD_S:
             self._ratios = np.zeros(DIRECTIONS)
         video = np.sum(self._ratios[states.theta] * states.human, axis=1)
-        weights, _ = normalise(
-            observation_log_likelihood(audio, video, states.sounding.sum(axis=1), self._settings)
-        )
+        likelihood = observation_log_likelihood(audio, video, states.active.sum(axis=1), self._settings)
+        weights, _ = normalise(likelihood + exclusion_log_prior(states))
         self.posterior = posterior_maps(states, weights)
         self._states = states[resample(weights, self._rng)]
 
@@ -134,16 +137,16 @@ class JointFilter:
         return Estimate(scan.time, scan.array_pose, scan.camera_pose, tracks, speaker)
 
     def finish(self) -> None:
-        """Nothing is owed: this filter does not look ahead."""
+        """No estimate is pending: this filter does not look ahead."""
 
-    def _hear(self, states: States, sound: CovarianceEvidence, array_pose: Pose) -> Array:
-        """The audio likelihood of each particle, computed once for each set of sounding directions."""
+    def _audio_log_likelihood(self, states: States, sound: CovarianceEvidence, array_pose: Pose) -> Array:
+        """The audio likelihood of each particle, computed once for each set of active directions."""
         assert self._steering
         used = np.flatnonzero(sound.microphones)
         parts = sound.covariance[:, used[:, None], used]
         covariance = parts[..., 0] + 1j * parts[..., 1]
-        counts = states.sounding.sum(axis=1)
-        sources = np.sort(np.where(states.sounding, states.theta, DIRECTIONS), axis=1)
+        counts = states.active.sum(axis=1)
+        sources = np.sort(np.where(states.active, states.theta, DIRECTIONS), axis=1)
         likelihoods = np.zeros(len(counts))
         for number in np.unique(counts):
             group = sources[counts == number, :number]
@@ -162,17 +165,27 @@ class JointFilter:
         maps, tracks = self.posterior.copy(), []
         for _ in range(self._settings.max_targets):
             peak = int(maps[0].argmax())
-            offsets = np.arange(-(APART // 2), APART // 2 + 1)
+            offsets = np.arange(-(SEPARATION // 2), SEPARATION // 2 + 1)
             near = (peak + offsets) % DIRECTIONS
-            exists, sounding, human, speech = np.minimum(maps[:, near].sum(axis=1), 1).tolist()
-            if exists >= YES:
-                mean = maps[0, near] @ offsets / exists
-                spread = np.sqrt(maps[0, near] @ (offsets - mean) ** 2 / exists + 1 / 12)
+            p_exists, p_active, p_human, p_speech = np.minimum(maps[:, near].sum(axis=1), 1).tolist()
+            if p_exists >= YES:
+                mean = maps[0, near] @ offsets / p_exists
+                spread = np.sqrt(maps[0, near] @ (offsets - mean) ** 2 / p_exists + 1 / 12)
                 azimuth = wrap(float(peak + mean) * DIRECTION_STEP)
-                name = self._ids.at(azimuth, time)
+                track_id = self._ids.at(azimuth, time)
                 std, seen = float(spread) * DIRECTION_STEP, bool(self._ratios[peak])
                 tracks.append(
-                    Track(name, azimuth, 0.0, exists, sounding, human / exists, speech, std, seen=seen)
+                    Track(
+                        track_id,
+                        azimuth,
+                        0.0,
+                        p_exists,
+                        p_active,
+                        p_human / p_exists,
+                        p_speech,
+                        std,
+                        seen=seen,
+                    )
                 )
             maps[:, near] = 0
         return tuple(tracks)

@@ -19,26 +19,26 @@ SIGMA = 1.0
 def narrowband_log_likelihood(
     gram: Array, beams: Array, gammas: Array, sigma: float, trace: Array, size: int
 ) -> Array:
-    """-log det K - ½ tr(C K⁻¹), for K of `size` x `size` and C of the given trace.
+    """-log det K - ½ tr(C K⁻¹), for K of `size` x `size` and C of the gain_conj trace.
 
     `gram` is AᴴA and `beams` AᴴCA, both (L, L, ...); `gammas` is (L, ...). Sources enter K one at a time, by
     the Sherman-Morrison formula, so that nothing larger than L x L is formed.
     """
-    log_det, unexplained = size * math.log(sigma), trace
+    log_det, residual = size * math.log(sigma), trace
     for gamma in gammas:
         pivot = sigma + gamma * gram[0, 0].real
         log_det = log_det + np.log(pivot / sigma)
-        unexplained = unexplained - gamma / pivot * beams[0, 0].real
+        residual = residual - gamma / pivot * beams[0, 0].real
         # What is left of each later steering vector once this source is in K.
-        taken = gamma / pivot * gram[0, 1:]
-        given = taken.conj()[:, None]
-        beams = beams[1:, 1:] - given * beams[0, 1:] - (beams[1:, :1] - given * beams[0, 0]) * taken
-        gram = gram[1:, 1:] - gram[1:, :1] * taken
-    return -log_det - 0.5 * unexplained / sigma
+        gain = gamma / pivot * gram[0, 1:]
+        gain_conj = gain.conj()[:, None]
+        beams = beams[1:, 1:] - gain_conj * beams[0, 1:] - (beams[1:, :1] - gain_conj * beams[0, 0]) * gain
+        gram = gram[1:, 1:] - gram[1:, :1] * gain
+    return -log_det - 0.5 * residual / sigma
 
 
 def audio_log_likelihood(covariance: Array, vectors: Array, sources: Array, model: str) -> Array:
-    """log P(y_a | X), (H,), of H hypotheses with L sounding targets each: the sum over all bins.
+    """log P(y_a | X), (H,), of H hypotheses with L active sources each: the sum over all bins.
 
     `covariance` is (bins, M, M) at `POWER`, `vectors` (bins, N, M), and `sources` (H, L) indexes N.
     """

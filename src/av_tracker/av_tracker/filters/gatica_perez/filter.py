@@ -28,15 +28,15 @@ from av_tracker.filters.particles import normalise, resample
 
 FRAME_S = 0.04
 """The paper's interval between pictures, for which the dynamics are stated."""
-WALKING = 0.08
-"""The spread of a new head's speed across the picture, in head heights in `FRAME_S`."""
+SCALE_RANGE = (0.6, 1.6)
+"""The support of s. Without sound its random walk is unbounded, and could pass through zero."""
 AUDIO_FLOOR = -12.0
 """The least log likelihood of a head under a sound, against that of a head right at it."""
 PAUSE_S = 0.25
 """Speech goes on through a gap this long between located frames."""
-FORGET_S = 15.0
+TIMEOUT_S = 15.0
 """After a silence this long nobody is followed."""
-NEW_SPEAKER = np.radians(20)
+ID_GATE = np.radians(20)
 """A sound this far from every remembered talker gets a new id."""
 
 
@@ -56,10 +56,15 @@ def importance_ratio(
     return log_sum - np.log(len(predicted)) - importance.log_density(samples), shares
 
 
-def mixture_log_weights(restart_prior: float, continued: int, restarted: int) -> Array:
+def mixture_log_weights(alpha: float, continued: int, reinitialised: int) -> Array:
     """Eq. 3: the samples of p̂ share 1 - α and the samples of q share α."""
-    shares = np.array([(1 - restart_prior) / continued, restart_prior / max(restarted, 1)])
-    return np.repeat(np.log(shares), [continued, restarted])
+    shares = np.array([(1 - alpha) / continued, alpha / max(reinitialised, 1)])
+    return np.repeat(np.log(shares), [continued, reinitialised])
+
+
+def scale_log_prior(scales: Array) -> Array:
+    """-inf outside `SCALE_RANGE`. As a factor of the weight, it leaves the samples and Eq. 2 as they are."""
+    return np.where((scales >= SCALE_RANGE[0]) & (scales <= SCALE_RANGE[1]), 0.0, -np.inf)
 
 
 def audio_log_likelihood(heads: Array, importance: ImportanceFunction | None) -> Array:
@@ -77,14 +82,15 @@ class HeadParticles:
     ) -> None:
         self._settings, self._rng = settings, rng
         self._lines = normal_lines(settings.normals)
-        self._unit = start.mean[2]
-        self.heads, self.velocities = self._restart(start, settings.particles)
+        self._unit_scale = start.mean[2]
+        self.heads = start.sample(settings.particles, rng)
+        self.velocities = np.zeros_like(self.heads)
 
     def update(self, image: Array, frames: float, importance: ImportanceFunction | None) -> Array:
         """Take in a picture, `frames` intervals after the last, and give the mean head."""
         own = self._settings
         heads, velocities, log_weights = self._propose(frames, importance)
-        heads[:, 2] = np.clip(heads[:, 2], 0.6 * self._unit, 1.6 * self._unit)
+        log_weights += scale_log_prior(heads[:, 2] / self._unit_scale)
         velocities[:, 2] = 0
         distances = nearest_edges(image, heads, self._lines, own.edge_contrast)
         # Eq. 7.
@@ -94,39 +100,35 @@ class HeadParticles:
         survivors = resample(weights, self._rng)
         self.heads, self.velocities = heads[survivors], velocities[survivors]
         # While the particles are split between two people, their mean is on neither.
-        middle = self.heads[np.argsort(self.heads[:, 0])[len(heads) // 2]]
-        near = lengths(heads - middle) < self._unit / 2
+        median = self.heads[np.argsort(self.heads[:, 0])[len(heads) // 2]]
+        near = lengths(heads - median) < self._unit_scale / 2
         return np.average(heads[near], axis=0, weights=weights[near])
 
     def _propose(self, frames: float, importance: ImportanceFunction | None) -> tuple[Array, Array, Array]:
         """Heads, velocities and log weights: from the dynamics, from i_t with Eq. 2, and from q_t."""
         own, rng, total = self._settings, self._rng, len(self.heads)
-        noise = self._unit * np.array([own.motion_std, own.motion_std, own.scale_std]) * frames**0.5
+        noise = self._unit_scale * np.array([own.motion_std, own.motion_std, own.scale_std]) * frames**0.5
         predicted = autoregression(self.heads, self.velocities, frames, own.momentum)
         if importance is None:
             heads = rng.normal(predicted, noise)
             return heads, (heads - self.heads) / frames, np.zeros(total)
 
-        self._unit = importance.mean[2]
-        guided, restarted = round(own.importance_share * total), round(own.restart_share * total)
-        parents = rng.permutation(total)[guided + restarted :]
-        samples = importance.sample(guided, rng)
+        self._unit_scale = importance.mean[2]
+        from_importance, reinitialised = round(own.importance_share * total), round(own.restart_share * total)
+        ancestors = rng.permutation(total)[from_importance + reinitialised :]
+        samples = importance.sample(from_importance, rng)
         ratios, shares = importance_ratio(samples, predicted, noise, importance)
-        heads = np.vstack([rng.normal(predicted[parents], noise), samples])
-        velocities = (heads - self.heads[np.append(parents, resample(shares, rng, 1))]) / frames
-        log_weights = mixture_log_weights(own.restart_prior, len(heads), restarted)
-        log_weights[len(parents) : len(heads)] += ratios
-        new_heads, new_velocities = self._restart(importance, restarted)
-        return np.vstack([heads, new_heads]), np.vstack([velocities, new_velocities]), log_weights
-
-    def _restart(self, importance: ImportanceFunction, count: int) -> tuple[Array, Array]:
-        """Samples of the reinitialisation prior q_t."""
-        speeds = self._unit * WALKING * np.array([1, 0.2, 0])
-        return importance.sample(count, self._rng), self._rng.normal(0, speeds, (count, 3))
+        heads = np.vstack([rng.normal(predicted[ancestors], noise), samples])
+        velocities = (heads - self.heads[np.append(ancestors, resample(shares, rng, 1))]) / frames
+        log_weights = mixture_log_weights(own.restart_prior, len(heads), reinitialised)
+        log_weights[len(ancestors) : len(heads)] += ratios
+        # The reinitialisation prior q_t is i_t, at rest.
+        new = importance.sample(reinitialised, rng)
+        return np.vstack([heads, new]), np.vstack([velocities, np.zeros_like(new)]), log_weights
 
 
 @dataclass(frozen=True, eq=False)
-class _Sound:
+class _AudioEstimate:
     time: float
     position: Array
     score: float
@@ -139,30 +141,30 @@ class ImportanceFilter:
         self._settings = own = settings.gatica_perez
         self._rng = rng
         self._map = rig.sound_map and NearestNeighbourMap(rig.sound_map, own.neighbours, own.sound_std)
-        self._sounds: deque[_Sound] = deque(maxlen=128)
+        self._audio_estimates: deque[_AudioEstimate] = deque(maxlen=128)
         self._particles: HeadParticles | None = None
-        self._picture_time = self._heard_time = -np.inf
+        self._picture_time = self._audio_time = -np.inf
         self._direction = np.zeros(3)
-        self._ids = DirectionIds(NEW_SPEAKER)
+        self._ids = DirectionIds(ID_GATE)
 
     def step(self, scan: Scan) -> Estimate:
         if (sound := scan.sound_of(DelayEvidence)) and len(sound.position) and not scan.robot_speaking:
-            self._sounds.extend(
+            self._audio_estimates.extend(
                 map(
-                    _Sound,
+                    _AudioEstimate,
                     sound.time + sound.position_offset.astype(float),
                     sound.position,
                     sound.position_score,
                 )
             )
             self._direction = scan.array_pose.rotate(sound.position[sound.position_score.argmax()])
-            self._heard_time = scan.time
-        silence = scan.time - self._heard_time
-        if silence > FORGET_S:
+            self._audio_time = scan.time
+        silence = scan.time - self._audio_time
+        if silence > TIMEOUT_S:
             self._particles = None
             return Estimate(scan.time, scan.array_pose, scan.camera_pose)
         heads = tuple(
-            filter(None, (self._see(view, scan.array_pose) for view in scan.views_of(PixelEvidence)))
+            filter(None, (self._update_head(view, scan.array_pose) for view in scan.views_of(PixelEvidence)))
         )
         speech = float(silence < PAUSE_S)
         azimuth, elevation = map(float, angles(self._direction))
@@ -172,9 +174,9 @@ class ImportanceFilter:
         return Estimate(scan.time, scan.array_pose, scan.camera_pose, (track,), track.id, heads)
 
     def finish(self) -> None:
-        """Nothing is owed: this filter does not look ahead."""
+        """No estimate is pending: this filter does not look ahead."""
 
-    def _see(self, view: View[PixelEvidence], array_pose: Pose) -> Head | None:
+    def _update_head(self, view: View[PixelEvidence], array_pose: Pose) -> Head | None:
         sight = view.sight
         if sight.image is None or sight.time <= self._picture_time:
             return None
@@ -196,8 +198,8 @@ class ImportanceFilter:
     def _importance(self, view: View[PixelEvidence], array_pose: Pose) -> ImportanceFunction | None:
         """From the most likely of the audio frames that belong to this picture; None in silence."""
         time, due = view.sight.time, []
-        while self._sounds and self._sounds[0].time <= time + FRAME_S / 2:
-            due.append(self._sounds.popleft())
+        while self._audio_estimates and self._audio_estimates[0].time <= time + FRAME_S / 2:
+            due.append(self._audio_estimates.popleft())
         best = max((s for s in due if s.time > time - STEP_S), key=lambda s: s.score, default=None)
         if best is None:
             return None

@@ -9,9 +9,9 @@ from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array, Pose, lengt
 from av_localization.core.lens import Lens
 
 HEAD_HEIGHT_M = 0.24
-FARTHEST_EXAMPLE = np.radians(15)
+MAX_NEIGHBOUR_ANGLE = np.radians(15)
 """A sound with no example this near is not from where people talk, and counts as silence."""
-LEAST_SCALE_STD = 0.08
+MIN_SCALE_STD = 0.08
 """Heads differ by this much, even if one person at one distance made the map."""
 
 
@@ -46,13 +46,13 @@ class NearestNeighbourMap:
         self._heads, self._size = np.array(examples.heads), np.array(examples.picture_size)
         self._neighbours = neighbours
         self._height = self._heads[:, 2].mean()
-        scale_std = max(self._heads[:, 2].std() / self._height, LEAST_SCALE_STD)
+        scale_std = max(self._heads[:, 2].std() / self._height, MIN_SCALE_STD)
         self._std = self._height * np.array([sound_std, sound_std, scale_std])
 
     def importance(self, position: Array, lens: Lens) -> ImportanceFunction | None:
         distances = lengths(self._directions - normalised(position))
         nearest = np.argsort(distances)[: self._neighbours]
-        if distances[nearest[0]] > FARTHEST_EXAMPLE:
+        if distances[nearest[0]] > MAX_NEIGHBOUR_ANGLE:
             return None
         zoom = np.array([lens.width, lens.height, lens.height]) / self._size[[0, 1, 1]]
         mean = np.append(np.median(self._heads[nearest, :2], axis=0), self._height)
