@@ -7,36 +7,63 @@ from matplotlib.figure import Figure
 
 from av_localization.audio.asoh import DIRECTIONS
 from av_localization.core.geometry import Array
+from av_tracker.evaluation import Figures
 from av_tracker.filters.asoh.filter import JointFilter
 from av_tracker.methods import load_settings
 from bench.data import Data, Table
-from bench.papers.replay import SCENES, figures_of, moments_of, truth_of
+from bench.papers.replay import SCENES, figures_of, scans_of, spread, truth_of
 
 PUBLISHED = {
-    "binary": "0.225, 0.08, 0.144",
-    "multiple": "0.15, 0.14, 0.144",
-    "estimated": "0.125, 0.18, 0.156",
+    "binary": (0.225, 0.08, 0.144),
+    "multiple": (0.15, 0.14, 0.144),
+    "estimated": (0.125, 0.18, 0.156),
 }
-MOST_RUNS = 5
+NAMES = {"binary": "0/1", "multiple": "multiple", "estimated": "estimated"}
+"""The paper's name for each value of `asoh.gamma`."""
 
 
 def error_rates(data: Data, out: Path) -> Table:
-    yield ["γ model", "E1", "E2", "total", "the paper's"]
-    folder = data.simulate(SCENES["turntable"])
-    rig, scans = moments_of(folder, load_settings("asoh-estimated"))
+    yield ["recording", "γ model", "E1", "E2", "total"]
+    for model, rates in PUBLISHED.items():
+        yield ["the paper's", NAMES[model], *rates]
+    simulated = data.simulate(SCENES["turntable"])
+    folders = {"simulated": simulated} | ({"reference": data.scene("turntable")} if data.reference else {})
+    for name, folder in folders.items():
+        for model, runs in _runs(data, folder).items():
+            rates = (spread([run[rate] for run in runs], 3) for rate in ("e1", "e2", "total"))
+            yield [name, NAMES[model], *rates]
+    _plot(*_posteriors(simulated), truth_of(simulated)).savefig(out / "asoh-posteriors.png", dpi=80)
+
+
+def other_conditions(data: Data) -> Table:
+    yield ["condition", *(f"total, {name} γ" for name in NAMES.values())]
+    for name, scene in data.some(list(SCENES["conditions"].items())):
+        models = _runs(data, data.simulate(scene)).values()
+        yield [name, *(spread([run["total"] for run in runs], 2) for runs in models)]
+
+
+def _runs(data: Data, folder: Path) -> dict[str, list[Figures]]:
+    """The figures of each γ model and seed. The models differ only in the filter."""
+    rig, scans = scans_of(folder, load_settings("asoh-estimated"))
+
+    def run(model: str, seed: int) -> Figures:
+        tracker = JointFilter(rig, load_settings(f"asoh-{model}"), np.random.default_rng(seed))
+        return figures_of(data, folder, map(tracker.step, scans), in_view=True)
+
+    return {model: [run(model, seed) for seed in range(data.seeds)] for model in NAMES}
+
+
+def _posteriors(folder: Path) -> tuple[dict[str, Array], float]:
+    """The first run's `posterior_maps` (steps, 4, DIRECTIONS) for each γ model, and the duration."""
+    rig, scans = scans_of(folder, load_settings("asoh-estimated"))
     maps = {}
-    for model, published in PUBLISHED.items():
-        runs = []
-        for seed in range(min(data.seeds, MOST_RUNS)):
-            tracker = JointFilter(rig, load_settings(f"asoh-{model}"), np.random.default_rng(seed))
-            steps = [(tracker.step(scan), tracker.posterior) for scan in scans]
-            maps.setdefault(model, np.array([posterior for _, posterior in steps]))
-            runs.append(figures_of(data, folder, (estimate for estimate, _ in steps), in_view=True))
-        yield [model, *(np.mean([run[name] for run in runs]) for name in ("e1", "e2", "total")), published]
-    _plot(maps, truth_of(folder), scans[-1].time).savefig(out / "asoh-posteriors.png", dpi=80)
+    for model, name in NAMES.items():
+        tracker = JointFilter(rig, load_settings(f"asoh-{model}"), np.random.default_rng(0))
+        maps[name] = np.array([tracker.posterior for _ in map(tracker.step, scans)])
+    return maps, scans[-1].time
 
 
-def _plot(maps: dict[str, Array], truth: Array, duration: float) -> Figure:
+def _plot(maps: dict[str, Array], duration: float, truth: Array) -> Figure:
     figure = Figure((11, 7), layout="constrained")
     axes = figure.subplots(3, 2, sharex=True, sharey=True)
     panels = [

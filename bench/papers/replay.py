@@ -1,6 +1,6 @@
 """Runs the stages over a recording once, so that filters can be run on it many times."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -22,7 +22,7 @@ SCENES = yaml.safe_load(Path(__file__).with_name("scenes.yaml").read_bytes())
 
 
 class _Recorder(list[Scan]):
-    """Stands where the filter does."""
+    """Takes the filter's place in the pipeline, and keeps its inputs."""
 
     def step(self, scan: Scan) -> None:
         self.append(scan)
@@ -31,7 +31,7 @@ class _Recorder(list[Scan]):
         pass
 
 
-def moments_of(folder: Path, settings: Settings, rig: Rig | None = None) -> tuple[Rig, list[Scan]]:
+def scans_of(folder: Path, settings: Settings, rig: Rig | None = None) -> tuple[Rig, list[Scan]]:
     recording = open_recording(folder, settings)
     rig, scans = rig or recording.rig, _Recorder()
     pipeline = Pipeline(rig, settings)
@@ -56,3 +56,9 @@ def figures_of(data: Data, folder: Path, estimates: Iterable[Estimate], in_view:
 def truth_of(folder: Path) -> Array:
     """The numeric columns of `truth.csv` by name; NaN for an empty cell."""
     return np.genfromtxt(folder / "truth.csv", delimiter=",", names=True)
+
+
+def spread(runs: Sequence[float], decimals: int) -> str:
+    """The mean and the range. Runs fall into distinct modes, which a standard deviation would hide."""
+    mean, low, high = (f"{value:.{decimals}f}" for value in (np.mean(runs), min(runs), max(runs)))
+    return mean if low == high else f"{mean} ({low} to {high})"

@@ -6,6 +6,22 @@ turntable:
   people:
     - {name: talker, azimuth_deg: 15, distance: 1.3, turns: [[1.5, 4], [5.5, 9], [11, 14], [16, 19], [21, 24], [25.5, 28]]}
   loudspeakers: [{name: music, azimuth_deg: -23, distance: 1.5, height: 0}]
+# The same set-up with other people and rooms. None of these was used to choose α.
+conditions:
+  Talker at 1 m, RT60 0.3 s: &short
+    duration_s: 14
+    seed: 1
+    room: {rt60_s: 0.3}
+    robot: {yaw_deg: {0: -4, 7: 4, 14: -4}}
+    people:
+      - &talker {name: talker, face: 1, voice: 1, azimuth_deg: -16, distance: 1, turns: [[1.5, 4], [5.5, 8], [10, 12.5]]}
+    loudspeakers: [{name: music, azimuth_deg: 20, distance: 1.5, height: 0}]
+  Talker at 1.3 m, RT60 0.5 s:
+    {<<: *short, seed: 2, room: {rt60_s: 0.5}, people: [{<<: *talker, face: 2, voice: 2, distance: 1.3}]}
+  The same without music:
+    {<<: *short, seed: 2, room: {rt60_s: 0.5}, people: [{<<: *talker, face: 2, voice: 2, distance: 1.3}], loudspeakers: []}
+  Talker at 1.7 m, RT60 0.6 s:
+    {<<: *short, seed: 3, room: {rt60_s: 0.6}, people: [{<<: *talker, face: 4, voice: 4, distance: 1.7}]}
 # Gatica-Perez's: an array on a table, and an uncalibrated CIF camera on the wall behind it.
 calibration:
   duration_s: 26
@@ -24,6 +40,13 @@ walk:
   people:
     - {name: walker, face: 3, voice: 1, azimuth_deg: {0: -40, 5: 35, 9: -10}, distance: 1.4, height: 0.85,
        turns: [[0.3, 2.5], [3.5, 5.5], [6.5, 8]]}
+# 1 m/s, with sudden turns in the pauses.
+brisk walk:
+  <<: *meeting
+  duration_s: 6
+  people:
+    - {name: walker, face: 2, voice: 1, azimuth_deg: {0: -42, 2: 42, 4: -42, 6: 42}, distance: 1.4, height: 0.85,
+       turns: [[0.4, 1.2], [2.6, 3.4], [4.6, 5.4]]}
 clutter:
   <<: *meeting
   duration_s: 12

@@ -66,25 +66,24 @@ def agreement(folder: Path, out: Path) -> Table:
     )
     yield ["figure", "value"]
     yield ["Frames that both arrays locate", f"{len(times)} of {frames}"]
-    yield ["Of those, rays that meet ahead of both arrays", ahead.mean()]
-    yield ["Of those, both rays within 3° of one point", np.mean(ahead & (off < 3))]
+    yield ["Of those, with rays that meet ahead of both arrays", f"{ahead.mean():.0%}"]
     yield [
-        "Gap between rays that meet: median, 90% (m)",
-        "{:.2f}, {:.2f}".format(*np.percentile(gaps[ahead], [50, 90])),
+        "Gap between those rays",
+        "median {:.2f} m; 90% within {:.2f} m".format(*np.percentile(gaps[ahead], [50, 90])),
     ]
     yield [
-        "Angle from ray to that point: median, 90% (°)",
-        "{:.1f}, {:.1f}".format(*np.percentile(off[ahead], [50, 90])),
+        "Larger angle from a ray to the gap's middle",
+        "median {:.1f}°; 90% within {:.1f}°".format(*np.percentile(off[ahead], [50, 90])),
     ]
     _plot(times[:, 0], path).savefig(out / "gatica-perez-two-arrays.png", dpi=80)
 
 
 def _plot(times: Array, path: Array) -> Figure:
     figure = Figure((11, 4.5), layout="constrained")
-    above, by_time = figure.subplots(1, 2)
+    above, by_time = figure.subplots(1, 2, width_ratios=(1, 2))
     dots = above.scatter(*path[:, :2].T, c=times, s=10)
     above.plot(*MICROPHONES[:, :2].T, "k.", markersize=3)
-    above.set(xlabel="x (m)", ylabel="y (m)", aspect="equal", title="The path from both arrays, from above")
+    above.set(xlabel="x (m)", ylabel="y (m)", aspect="equal", title="The path, from above")
     figure.colorbar(dots, label="time (s)")
     by_time.plot(times, path, ".", markersize=3, label=list("xyz"))
     by_time.set(xlabel="time (s)", ylabel="m")

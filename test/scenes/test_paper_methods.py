@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from bench.data import Data
 from bench.papers.__main__ import main as run_experiments
-from bench.papers.replay import figures_of, moments_of
+from bench.papers.replay import figures_of, scans_of, spread
 
 from av_localization.config.rig import load_rig
 from av_localization.errors import InputError
@@ -42,10 +42,10 @@ def figures(recording, out, method, rig=None):
 
 def assert_asoh_meets_the_published_table(recording, scratch):
     """The three models differ only in the filter, so the stages run once."""
-    rig, moments = moments_of(recording, load_settings("asoh-binary"))
+    rig, scans = scans_of(recording, load_settings("asoh-binary"))
     for model, published in (("binary", 0.144), ("multiple", 0.144), ("estimated", 0.156)):
         tracker = make_filter(rig, load_settings(f"asoh-{model}"))
-        found = figures_of(Data(None, scratch), recording, map(tracker.step, moments), in_view=True)
+        found = figures_of(Data(None, scratch), recording, map(tracker.step, scans), in_view=True)
         assert found["total"] <= published, model
         assert found["ids_per_person"] == 1, model
 
@@ -60,8 +60,8 @@ def test_asoh_reports_the_talker_and_not_the_music_while_both_are_seen(render, t
 def test_asoh_sees_a_human_in_every_face_and_in_no_furniture(face):
     person, box = {"name": "guest", "face": face, "azimuth_deg": 15}, {"name": "box", "azimuth_deg": -20}
     scene = Scene.model_validate({"duration_s": 0.5, "seed": face, "people": [person], "loudspeakers": [box]})
-    humanness = SkinStage(scene.rig, load_settings()).process(next(World(scene).pictures())).humanness
-    assert humanness[80:110].max() > 0 > humanness[140:].max()
+    ratios = SkinStage(scene.rig, load_settings()).process(next(World(scene).pictures())).humanness
+    assert ratios[80:110].max() > 0 > ratios[140:].max()
 
 
 def test_gatica_perez_and_the_default_follow_the_turns_with_one_learnt_rig(render, tmp_path):
@@ -90,6 +90,25 @@ def test_the_experiments_command_refuses_to_overwrite_plots(tmp_path, monkeypatc
     with pytest.raises(SystemExit):
         run_experiments()
     assert "holds plots already" in capsys.readouterr().err
+
+
+def test_the_experiments_command_prints_the_tables_of_the_docs(tmp_path, monkeypatch, capsys):
+    """Their headers and rows. The figures take twenty runs of whole scenes."""
+    monkeypatch.setattr("sys.argv", ["bench.papers", "--out", str(tmp_path), "--quick", "--runs", "1"])
+    run_experiments()
+    docs = Path(__file__).parents[2] / "docs"
+    pages = (docs / "asoh.md").read_text() + (docs / "gatica-perez.md").read_text()
+    tables = [part.splitlines() for part in capsys.readouterr().out.split("\n\n") if part.startswith("|")]
+    assert len(tables) == 4
+    for header, _, *rows in tables:
+        documented = pages.split(header)[1].split("\n\n")[0]
+        assert rows and all(f"|{row.split('|')[1]}|" in documented for row in rows)
+    assert {plot.name for plot in tmp_path.iterdir()} == {"asoh-posteriors.png", "gatica-perez-errors.png"}
+
+
+def test_a_figure_is_the_mean_of_its_runs_with_their_range():
+    assert spread([0.9, 0.9, 5.7], 1) == "2.5 (0.9 to 5.7)"
+    assert spread([0.001, 0.002], 2) == "0.00"
 
 
 @needs_reference
