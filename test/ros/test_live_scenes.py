@@ -126,7 +126,8 @@ def test_asoh_runs_across_the_three_nodes(graph, talk_folder, tmp_path):
     for node in NODES:
         robot.start(node, method="asoh-estimated")
     offline = beside_offline(robot, "asoh-estimated")
-    assert robot.sounds[-1].covariance.data and robot.sights[-1].humanness.data
+    sent = {field.name for field in (*robot.sounds[-1].fields, *robot.sights[-1].fields) if field.data}
+    assert {"covariance", "humanness"} <= sent
     live = score(talk_folder, robot.estimates, tmp_path / "live")
     expected = score(talk_folder, offline, tmp_path / "offline")
     # The least rounding sends a joint filter down another random path.
