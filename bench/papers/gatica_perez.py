@@ -148,7 +148,7 @@ def _plot(runs: dict[str, dict[int, list[Run]]]) -> Figure:
     by_count.set(xlabel="particles", ylabel="median error (px)", title="Each run, and their mean")
     by_count.set_xscale("log")
     by_count.set_yscale("symlog", linthresh=10, linscale=3)
-    by_count.set_ylim(bottom=0)
+    by_count.set_ylim(0, 1.5 * by_count.get_ylim()[1])
     by_count.minorticks_off()
     by_count.set_xticks(counts, map(str, counts))
     by_count.yaxis.set_major_locator(FixedLocator([0, 2, 4, 6, 8, 10, 30, 100]))
