@@ -334,6 +334,15 @@ def test_a_request_overrules_a_talker_until_it_runs_out_or_its_person_is_gone():
     assert robot.hear(2, talker)[-1] == pytest.approx(30) and not robot.gaze.request
 
 
+def test_a_request_follows_its_person_to_the_id_that_they_turn_out_to_have():
+    robot = Robot()
+    robot.hear(1, person(1, 30), person(9, -40, speaking=False))
+    robot.gaze.ask(Request(np.inf, track_id=9))
+    tracks = person(1, 30), person(2, -40, speaking=False)
+    robot.gaze.attend(Estimate(robot.now, Pose(), tracks=tracks, merged=((9, 2),)))
+    assert robot.hear(3, *tracks)[-1] == pytest.approx(-40)
+
+
 @pytest.mark.parametrize("what", [{"track_id": 9}, {"point": np.zeros(3)}, {"point": np.full(3, np.nan)}])
 def test_a_request_that_cannot_be_met_is_refused(what):
     robot = Robot()

@@ -47,7 +47,9 @@ def separate(microphones, track_at, healthy=(True,) * 4, yaw=0.0, **options):
         samples = padded[:, step * 1600 :][:, :1600]
         separator.hear(Block(step / 10, samples, np.ones(1600, bool), np.array(healthy)))
         time = (step - 1) / 10
-        estimate = Estimate(time, Pose.from_rpy((0, 0, yaw)), None, (track_at(time),))
+        before, track = track_at(time - 0.1), track_at(time)
+        merged = ((before.id, track.id),) * (before.id != track.id)
+        estimate = Estimate(time, Pose.from_rpy((0, 0, yaw)), None, (track,), merged=merged)
         chunks = separator.follow(estimate)
         done += utterances.push(estimate, chunks)
         for chunk in chunks:
@@ -146,3 +148,13 @@ def test_a_monologue_is_cut_into_utterances_that_join_up():
     _, utterances = separate(arriving(sound(0, seconds=13), FROM_THE_LEFT), between(1, 12), longest_s=5)
     assert len(utterances) == 3
     assert [u.audio.end for u in utterances[:-1]] == pytest.approx([u.audio.time for u in utterances[1:]])
+
+
+def test_someone_who_is_recognised_in_mid_sentence_gives_one_whole_utterance():
+    microphones = arriving(sound(0, 2, 4), FROM_THE_LEFT)
+    _, (whole,) = separate(microphones, between(2, 4))
+    _, (joined,) = separate(
+        microphones, lambda time: replace(between(2, 4)(time), id=9 if time < 2.95 else 1)
+    )
+    assert (joined.speech.track.id, joined.speech.start) == (1, whole.speech.start)
+    assert joined.audio.samples == pytest.approx(whole.audio.samples, abs=1e-6)

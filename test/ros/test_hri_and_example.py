@@ -1,6 +1,7 @@
 """The ROS4HRI bridge and the example, fed with tracks written by hand."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,9 @@ from av_localization.core.geometry import Pose
 from av_localization.core.lens import Lens
 from av_localization.ros.messages import to_header, to_message
 from av_tracker.core.estimates import Estimate, Track
+from av_tracker.core.presence import Person, PersonEvent
 from av_tracker.core.speech_events import SpeechEvent
-from av_tracker.ros.messages import to_speech_event, to_tracks
+from av_tracker.ros.messages import to_person_event, to_speech_event, to_tracks
 
 TALKER = Track(7, np.radians(30), 0, 1, 1, 1, 1, seen=True)
 RADIO = Track(8, np.radians(-20), 0, 1, 1, 0, 0, seen=True)
@@ -62,6 +64,24 @@ def test_a_voice_is_listed_placed_and_matched_to_its_face_until_tracks_stop(grap
     graph.until(lambda: matches[-1].id2 == "b", feed)
     assert [match.confidence for match in matches if match.id2 == "a"][-1] == 0
     graph.until(lambda: not listed[-1].ids)
+
+
+def test_a_voice_goes_on_under_the_id_that_it_turns_out_to_have_had(graph):
+    graph.start("hri_bridge")
+    listed = graph.listen(IdsList, "/humans/voices/tracked")
+    tracker = graph.publisher(av_msgs.Tracks, "tracks")
+    events = graph.publisher(av_msgs.PersonEvent, "person_events")
+    graph.until(lambda: events.get_subscription_count())
+    graph.until(lambda: listed and listed[-1].ids == ["v7"], lambda: tracker.publish(tracks(100)))
+
+    silent = replace(TALKER, id=3, p_speech=0)
+    merge = to_person_event(PersonEvent("merged", 100, Person(silent), former_id=7), np.zeros(3), "base_link")
+
+    def feed():
+        events.publish(merge)
+        tracker.publish(to_tracks(Estimate(100, Pose(), Pose(), (silent,)), "base_link"))
+
+    graph.until(lambda: listed[-1].ids == ["v3"], feed)
 
 
 def test_the_example_reacts_to_a_speech_event(graph):

@@ -139,8 +139,14 @@ def test_people_have_frames_even_before_their_distance_is_known():
     assert places == {"person_3": (1, 2, 3, 1), "person_4": pytest.approx((0, 1.5, 1, 1))}
 
 
-def test_the_messages_that_users_store_never_change():
+@pytest.mark.parametrize(
+    ("stable", "checksum"),
+    [
+        (("Track", "HeadOutline", "Tracks", "Speaker", "SpeechEvent", "Utterance"), 0xEC8FBA9C),
+        (("Person", "People", "PersonEvent"), 0x614E8E0D),
+    ],
+)
+def test_the_messages_that_users_store_never_change(stable, checksum):
     """A bag of these must open in every later release. New information needs a new message."""
-    stable = ("Track", "HeadOutline", "Tracks", "Speaker", "SpeechEvent", "Utterance")
     fields = re.sub("#.*", "", "".join((DEFINITIONS / f"{name}.msg").read_text() for name in stable)).split()
-    assert zlib.crc32(" ".join(fields).encode()) == 0xEC8FBA9C
+    assert zlib.crc32(" ".join(fields).encode()) == checksum

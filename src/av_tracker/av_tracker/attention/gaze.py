@@ -1,7 +1,7 @@
 """From tracks and an application's requests to where the head should point."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -58,6 +58,9 @@ class Gaze:
             self._alone_since = math.inf
             if self.request and (self.request.track_id is not None or estimate.time < self.estimate.time):
                 self.request = None
+        for former_id, track_id in estimate.merged:
+            if self.request and self.request.track_id == former_id:
+                self.request = replace(self.request, track_id=track_id)
         self.estimate = estimate
         neck = self._neck()
         home_pan = self._signs[0] * self._home[0]

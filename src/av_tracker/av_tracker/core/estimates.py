@@ -43,6 +43,10 @@ class Track:
         return unit_vectors(self.azimuth, self.elevation)
 
     @property
+    def is_person(self) -> bool:
+        return min(self.p_exists, self.p_human) >= YES
+
+    @property
     def speaking(self) -> bool:
         return self.p_exists >= YES and self.p_speech >= YES
 

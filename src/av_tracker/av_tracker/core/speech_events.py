@@ -48,6 +48,11 @@ class SpeechEvents:
             self._open[track.id] = replace(self._open[track.id], track=track, end=step_end)
         return events
 
+    def rename(self, former_id: int, track_id: int) -> None:
+        """Let the speech in progress go on under another id, which must have none."""
+        speech = self._open.pop(former_id)
+        self._open[track_id] = replace(speech, track=replace(speech.track, id=track_id))
+
     def finish(self) -> list[SpeechEvent]:
         """End whatever is still going on."""
         events, self._open = list(self._open.values()), {}

@@ -1,5 +1,6 @@
 """Tracks in the terms of ROS4HRI (REP-155)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,8 @@ from scipy.optimize import linear_sum_assignment
 
 from av_localization.core.geometry import Array, Pose, angle_between, normalised
 from av_localization.core.lens import Lens
-from av_tracker.core.estimates import YES, Estimate, Track
+from av_localization.core.time import went_back
+from av_tracker.core.estimates import Estimate, Track
 
 VOICE_PREFIX = "v"
 """No part of a topic's name may begin with a digit."""
@@ -27,10 +29,20 @@ def voice_id(track_id: int) -> str:
     return f"{VOICE_PREFIX}{track_id}"
 
 
-def voices(estimate: Estimate, known: set[int]) -> list[Track]:
-    """The people who speak, or who are `known` to have spoken."""
-    people = (track for track in estimate.tracks if min(track.p_exists, track.p_human) >= YES)
-    return [track for track in people if track.speaking or track.id in known]
+class Voices:
+    """Whoever has spoken is a voice whenever they are here: after a return too, or under another id."""
+
+    def __init__(self) -> None:
+        self._spoken: set[int] = set()
+        self._time = -math.inf
+
+    def push(self, estimate: Estimate) -> list[Track]:
+        if went_back(estimate.time, self._time):
+            self._spoken.clear()
+        self._time = estimate.time
+        self._spoken |= {track_id for former, track_id in estimate.merged if former in self._spoken}
+        self._spoken |= {track.id for track in estimate.tracks if track.speaking}
+        return [track for track in estimate.tracks if track.is_person and track.id in self._spoken]
 
 
 def match(places: dict[str, Array], faces: dict[str, Array], lens: Lens, camera: Pose) -> list[Match]:

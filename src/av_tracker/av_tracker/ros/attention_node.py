@@ -34,7 +34,7 @@ class AttentionNode(Node[Settings]):
         attention = self.settings.attention
         self._gaze = Gaze(attention)
         self._names = [joint.joint for joint in attention.joints]
-        self._tracks = TracksInput(self, 20)
+        self._tracks = TracksInput(self, 20, merges=True)
         self._requests = RequestInput(self, self._gaze)
         self._target = self.create_publisher(PointStamped, "attention/target", 10)
         self.diagnostics.watch("tracks", self._tracks.status)

@@ -36,11 +36,12 @@ class HriNode(Node[Settings]):
         self._candidates = self.create_publisher(IdsMatch, "/humans/candidate_matches", 10)
         self._tf = self.create_publisher(TFMessage, "/tf", 10)
         self._speaking: dict[int, Any] = {}
+        self._voices = hri.Voices()
         self._faces: dict[str, tuple[Any, deque[Region]]] = {}
         self._face_of: dict[str, str] = {}
         self._lens: Lens | None = None
         self._sight = Topic(self, "sight_evidence", "av_msgs/msg/SightEvidence", 1)
-        self._tracks = TracksInput(self, 10, self._publish)
+        self._tracks = TracksInput(self, 10, self._publish, merges=True)
         Topic(self, "/humans/faces/tracked", "hri_msgs/msg/IdsList", 1, self._follow_faces)
         self.diagnostics.watch("tracks", self._tracks.status)
         self.periodic_jobs.append(self._forget_stale_voices)
@@ -60,7 +61,9 @@ class HriNode(Node[Settings]):
         return self.create_subscription(Region, topic, lambda region: regions.append(region), qos), regions
 
     def _publish(self, estimate: Estimate) -> None:
-        voices = hri.voices(estimate, set(self._speaking))
+        voices = self._voices.push(estimate)
+        for ended in {hri.voice_id(former) for former, _ in estimate.merged} & self._face_of.keys():
+            self._propose(hri.Match(ended, self._face_of.pop(ended), 0.0))
         self._list(voices, to_header(estimate.time, self._tracks.frame_id))
         for track in voices:
             self._speaking[track.id].publish(Bool(data=bool(track.speaking)))
@@ -84,6 +87,7 @@ class HriNode(Node[Settings]):
 
     def _forget_stale_voices(self) -> None:
         if self._tracks.stale:
+            self._voices = hri.Voices()  # A tracker that starts again gives the same ids to other people.
             self._list([], to_header(self.now()))
 
     def _match(self, voices: list[Track], estimate: Estimate) -> None:

@@ -1,4 +1,4 @@
-"""Estimates and speech events as ROS messages, and back."""
+"""Estimates, people and events as ROS messages, and back."""
 
 import numpy as np
 from av_msgs import msg as av_msgs
@@ -6,7 +6,8 @@ from geometry_msgs.msg import Point, Quaternion, Transform, TransformStamped, Ve
 
 from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array
 from av_localization.ros.messages import from_pose, from_stamp, from_xyz, to_header, to_stamp, to_xyz
-from av_tracker.core.estimates import YES, Estimate, Head, Track
+from av_tracker.core.estimates import Estimate, Head, Track
+from av_tracker.core.presence import Person, PersonEvent
 from av_tracker.core.speech_events import SpeechEvent
 from av_tracker.outputs.track_fields import OUTLINE_FLOATS, TRACK_FLOATS, track_fields, tracks_fields
 from av_tracker.ros.fields import filled
@@ -62,6 +63,37 @@ def to_speech_event(event: SpeechEvent, origin: Array, frame: str) -> av_msgs.Sp
     )
 
 
+def to_person(person: Person) -> av_msgs.Person:
+    times = {name: to_stamp(max(getattr(person, name), 0)) for name in ("arrived", "last_seen", "last_heard")}
+    return av_msgs.Person(
+        track=to_track(person.track),
+        former_ids=list(map(int, person.former_ids)),
+        visits=person.visits,
+        in_view=bool(person.track.in_view),
+        p_facing=float(person.track.p_facing),
+        p_facing_in_speech=float(person.p_facing_in_speech),
+        **times,
+    )
+
+
+def to_people(people: list[Person], tracks: av_msgs.Tracks) -> av_msgs.People:
+    """`tracks` is the message of the same moment."""
+    return av_msgs.People(
+        header=tracks.header, origin=tracks.array_pose.position, people=list(map(to_person, people))
+    )
+
+
+def to_person_event(event: PersonEvent, origin: Array, frame: str) -> av_msgs.PersonEvent:
+    return av_msgs.PersonEvent(
+        header=to_header(event.time, frame),
+        type=getattr(av_msgs.PersonEvent, event.type.upper()),
+        origin=to_xyz(Point, origin),
+        person=to_person(event.person),
+        former_id=int(event.former_id),
+        away=float(event.away),
+    )
+
+
 def to_person_frames(estimate: Estimate, frame: str, prefix: str) -> list[TransformStamped]:
     """A frame `<prefix><id>` at each person's head, with the tracking frame's axes."""
     return [
@@ -70,12 +102,9 @@ def to_person_frames(estimate: Estimate, frame: str, prefix: str) -> list[Transf
             child_frame_id=f"{prefix}{track.id}",
             transform=Transform(translation=to_xyz(Vector3, place(track, estimate)), rotation=Quaternion()),
         )
-        for track in people(estimate)
+        for track in estimate.tracks
+        if track.is_person
     ]
-
-
-def people(estimate: Estimate) -> list[Track]:
-    return [track for track in estimate.tracks if min(track.p_exists, track.p_human) >= YES]
 
 
 def place(track: Track, estimate: Estimate) -> Array:

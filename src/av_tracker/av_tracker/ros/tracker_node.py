@@ -1,4 +1,4 @@
-"""Evidence and poses in; tracks, the speaker, speech events and people's frames out."""
+"""Evidence and poses in; tracks, the speaker, people, their events and their frames out."""
 
 import heapq
 import math
@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from av_msgs import msg as av_msgs
+from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
 from av_localization.audio.block import STEP_S
@@ -19,10 +20,18 @@ from av_localization.ros.messages import EVIDENCE_DEPTH, from_message
 from av_localization.ros.node import Node
 from av_localization.ros.topic import Topic
 from av_tracker.core.estimates import Estimate
+from av_tracker.core.presence import PersonEvent, Presence
 from av_tracker.core.scheduler import Measurement, Scheduler
 from av_tracker.core.settings import Settings
 from av_tracker.core.speech_events import SpeechEvent, SpeechEvents
-from av_tracker.ros.messages import to_person_frames, to_speaker, to_speech_event, to_tracks
+from av_tracker.ros.messages import (
+    to_people,
+    to_person_event,
+    to_person_frames,
+    to_speaker,
+    to_speech_event,
+    to_tracks,
+)
 from av_tracker.ros.pose_input import PERSON_FRAME, PoseInput
 from av_tracker.tf.decoder import PICTURE_LINK, SOUND_LINK, sensor_link
 
@@ -48,6 +57,7 @@ class TrackerNode(Node[Settings]):
             self.get_logger().warning(f"The parameter {name} is not a setting, and has no effect here.")
         self._scheduler = Scheduler(self.rig, self.settings)
         self._speech = SpeechEvents(self.settings.voices.pause_s)
+        self._presence = Presence(self.settings)
         self._estimate, self._estimated_at = Estimate(-math.inf, Pose()), -math.inf
         self._links: dict[str, str] = {}
         self._robot_speaks = False
@@ -63,7 +73,10 @@ class TrackerNode(Node[Settings]):
         self._tracks = self.create_publisher(av_msgs.Tracks, "tracks", OUTPUT_DEPTH)
         self._speaker = self.create_publisher(av_msgs.Speaker, "speaker", OUTPUT_DEPTH)
         self._events = self.create_publisher(av_msgs.SpeechEvent, "speech_events", OUTPUT_DEPTH)
+        self._people = self.create_publisher(av_msgs.People, "people", OUTPUT_DEPTH)
+        self._person_events = self.create_publisher(av_msgs.PersonEvent, "person_events", OUTPUT_DEPTH)
         self._tf = self.create_publisher(TFMessage, "/tf", OUTPUT_DEPTH)
+        self.create_service(Trigger, "~/forget", self._forget)
 
         self.diagnostics.watch("sound evidence", lambda: self._sounds.status(ERROR if self.rig.array else OK))
         self.diagnostics.watch(
@@ -75,13 +88,23 @@ class TrackerNode(Node[Settings]):
 
     def destroy_node(self) -> None:
         self._publish_events(self._speech.finish())
+        self._announce(self._presence.finish())
         super().destroy_node()
+
+    def _forget(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._presence.forget()
+        if forget := getattr(self._scheduler.filter, "forget", None):
+            forget()
+            response.success, response.message = True, "Everyone who has left is forgotten."
+        else:
+            response.message = f"The {self.settings.filter} filter has no `forget`. Restart the node instead."
+        return response
 
     def _update(self) -> None:
         """Runs for each piece of sound evidence or, when that is overdue, by the timer."""
         self._timer.reset()
         for measurement in self._measurements():
-            self._scheduler.filter.settings = self.settings
+            self._scheduler.filter.settings = self._presence.settings = self.settings
             for estimate in self._scheduler.push(measurement):
                 self._publish(estimate)
         if time.monotonic() - self._estimated_at > SILENCE_S:
@@ -117,6 +140,10 @@ class TrackerNode(Node[Settings]):
         self._estimate, self._estimated_at = estimate, time.monotonic()
         frame = self._scheduler.poses.tracking_frame
         tracks = to_tracks(estimate, frame)
+        # First, so that whoever meets a new id in the rest has been told of it.
+        self._announce(self._presence.push(estimate))
+        if self._people.get_subscription_count():
+            self._people.publish(to_people(self._presence.people, tracks))
         self._tracks.publish(tracks)
         self._speaker.publish(to_speaker(estimate, tracks))
         self._publish_events(self._speech.push(estimate))
@@ -130,11 +157,18 @@ class TrackerNode(Node[Settings]):
         for event in events:
             self._events.publish(to_speech_event(event, origin, self._scheduler.poses.tracking_frame))
 
+    def _announce(self, events: list[PersonEvent]) -> None:
+        origin = self._estimate.array_pose.translation
+        for event in events:
+            self._person_events.publish(to_person_event(event, origin, self._scheduler.poses.tracking_frame))
+
     def _robot_status(self) -> Status:
         values: dict[str, object] = {"topic": self._robot.name, "speaking": self._robot_speaks}
         if self._robot_speaks and not self._robot.published:
             return Status(
-                WARN, f"{self._robot.name} was left true, so speech is ignored. Publish false.", values
+                WARN,
+                f"{self._robot.name} was left true. Publish false when the robot is silent.",
+                values,
             )
         return Status(values=values)
 

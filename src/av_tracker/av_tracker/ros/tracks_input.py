@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from av_localization.ros.messages import from_xyz
@@ -10,16 +11,30 @@ from av_localization.ros.topic import Topic
 from av_tracker.core.estimates import Estimate
 from av_tracker.ros.messages import from_tracks
 
+_EVENT_DEPTH = 50
 _LARGEST = 1e7
 """In metres or pixels. Map coordinates reach this far."""
 
 
 class TracksInput(Topic):
-    def __init__(self, node: Node, depth: int, callback: Callable[[Estimate], object] | None = None) -> None:
-        """A `callback` gets each estimate as it comes. Otherwise they wait for `take`."""
+    def __init__(
+        self,
+        node: Node,
+        depth: int,
+        callback: Callable[[Estimate], object] | None = None,
+        merges: bool = False,
+    ) -> None:
+        """A `callback` gets each estimate as it comes. Otherwise they wait for `take`.
+
+        With `merges`, the estimates also tell which ids have turned out to be one person.
+        """
         super().__init__(node, "tracks", "av_msgs/msg/Tracks", depth, callback)
         self.frame_id = ""
         """The tracking frame, as of the last message."""
+        self._events = (
+            Topic(node, "person_events", "av_msgs/msg/PersonEvent", _EVENT_DEPTH) if merges else None
+        )
+        self._merges: list[Any] = []
 
     def take(self) -> list[Estimate]:
         estimates = []
@@ -28,8 +43,19 @@ class TracksInput(Topic):
                 self.drop(flaw)
             else:
                 self.frame_id = message.header.frame_id
-                estimates.append(from_tracks(message))
+                estimates.append(self._with_merges(from_tracks(message)))
         return estimates
+
+    def _with_merges(self, estimate: Estimate) -> Estimate:
+        """Each goes with the first estimate that lacks the id which has ended."""
+        if self._events:
+            self._merges += [event for event in self._events.take() if event.type == event.MERGED]
+        ids = {track.id for track in estimate.tracks}
+        due = [
+            (event.former_id, event.person.track.id) for event in self._merges if event.former_id not in ids
+        ]
+        self._merges = [event for event in self._merges if event.former_id in ids][-_EVENT_DEPTH:]
+        return replace(estimate, merged=tuple(due)) if due else estimate
 
 
 def _flaw(message: Any) -> str:

@@ -17,7 +17,7 @@ from av_tracker.core.estimates import Estimate
 from av_tracker.core.settings import Settings
 from av_tracker.outputs.hri import voice_id
 from av_tracker.ros.fields import filled
-from av_tracker.ros.messages import people, to_track
+from av_tracker.ros.messages import to_track
 from av_tracker.ros.tracks_input import TracksInput
 from av_tracker.voices.separator import HISTORY_STEPS, PCM, Separator, VoiceChunk
 from av_tracker.voices.utterances import Utterance, Utterances
@@ -46,7 +46,7 @@ class VoiceNode(Node[Settings]):
         self._finished = self.create_publisher(av_msgs.Utterance, "utterances", 10)
         self._streams: dict[int, _Stream] = {}
         self._origin = Point()
-        self._tracks = TracksInput(self, HISTORY_STEPS, self._follow)
+        self._tracks = TracksInput(self, HISTORY_STEPS, self._follow, merges=True)
         self.diagnostics.watch("tracks", self._tracks.status)
         self.periodic_jobs += [self._read_audio, self._end_if_stale]
         if _CAN_STREAM:
@@ -67,7 +67,7 @@ class VoiceNode(Node[Settings]):
         chunks = self._separator.follow(estimate)
         if _CAN_STREAM:
             # Topics open as soon as a person is there, to give subscribers time to find them.
-            present = {track.id for track in people(estimate)}
+            present = {track.id for track in estimate.tracks if track.is_person}
             staying = self._streams.keys() & {track.id for track in estimate.tracks}
             self._keep_streams(present | staying | {chunk.track_id for chunk in chunks})
             for chunk in chunks:

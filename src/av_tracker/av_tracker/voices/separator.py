@@ -106,6 +106,9 @@ class Separator:
             steps.append(_Step(self._analyse(block), block.healthy, estimate))
         self._history += steps
 
+        for former_id, track_id in estimate.merged:
+            if former_id in self._voices:
+                self._voices.setdefault(track_id, self._voices[former_id])
         chunks, voices = [], {}
         for track in estimate.tracks:
             voice = self._voices.get(track.id)

@@ -29,6 +29,9 @@ class Utterances:
 
     def push(self, estimate: Estimate, chunks: list[VoiceChunk]) -> list[Utterance]:
         """`chunks` are what the separator made of this estimate."""
+        for former_id, track_id in estimate.merged:
+            if former_id in self._starts and track_id not in self._starts:
+                self._rename(former_id, track_id)
         events = self._events.push(estimate)
         done = [utterance for event in events if event.ended for utterance in self._cut(event)]
         self._starts |= {event.track.id: event.start for event in events if not event.ended}
@@ -51,6 +54,13 @@ class Utterances:
         self._chunks = []
         return done
 
+    def _rename(self, former_id: int, track_id: int) -> None:
+        """Someone who is recognised in mid-sentence still gives one utterance."""
+        self._events.rename(former_id, track_id)
+        self._starts[track_id] = self._starts.pop(former_id)
+        others = [chunk for chunk in self._chunks if chunk.track_id != track_id]
+        self._chunks = [replace(c, track_id=track_id) if c.track_id == former_id else c for c in others]
+
     def _cut(self, speech: SpeechEvent) -> list[Utterance]:
         """The utterance that ends here, unless none of its sound has come."""
         speech = replace(speech, start=self._starts.pop(speech.track.id))
@@ -58,6 +68,7 @@ class Utterances:
         chunks = [chunk for chunk in self._chunks if chunk.track_id == speech.track.id and chunk.time < until]
         if not chunks:
             return []
+        chunks.sort(key=lambda chunk: chunk.time)
         offsets = [round((chunk.time - chunks[0].time) * RATE) for chunk in chunks]
         samples = np.zeros(offsets[-1] + len(chunks[-1].samples), np.float32)
         for offset, chunk in zip(offsets, chunks, strict=True):

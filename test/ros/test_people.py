@@ -1,0 +1,32 @@
+"""The `people` topic, its events, and what is remembered, on the real nodes."""
+
+import pytest
+from av_msgs.msg import People, PersonEvent, SpeechEvent
+from std_srvs.srv import Trigger
+
+from av_localization.ros.messages import from_stamp
+from av_tracker.recordings.protocol import EPOCH
+from ros.robot import Robot, seconds
+
+
+def test_a_talker_arrives_before_they_speak_and_leaves_when_the_tracker_stops(graph, talk_folder):
+    robot = Robot(graph, talk_folder)
+    people, events = robot.listen(People, "people"), robot.listen(PersonEvent, "person_events")
+    speech = robot.listen(SpeechEvent, "speech_events")
+    tracker = robot.start("all_in_one")
+    robot.ready().play(4.8)
+    graph.until(lambda: people and seconds(people[-1]) > 4.2)
+
+    (person,), (arrived,) = people[-1].people, events  # The radio is nobody.
+    assert arrived.type == PersonEvent.ARRIVED and seconds(arrived) <= seconds(speech[0]) + 0.05
+    assert person.track.id == arrived.person.track.id == speech[0].track.id
+    assert person.visits == 1
+    assert from_stamp(person.last_heard) - EPOCH == pytest.approx(3.7, abs=0.5)
+    tracker.interrupt()
+    graph.until(lambda: events[-1].type == PersonEvent.LEFT)
+
+
+def test_a_filter_that_cannot_forget_says_so(graph, talk_folder):
+    Robot(graph, talk_folder).start("tracker", method="asoh-binary")
+    reply = graph.call(Trigger, "tracker/forget", Trigger.Request())
+    assert not reply.success and "asoh filter" in reply.message
