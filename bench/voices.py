@@ -39,22 +39,25 @@ def separation(data: Data) -> Table:
     yield ["scene", "talker", "STOI, one microphone", "STOI, ours", "gain", "CPU ratio for a talker"]
     for scene in data.some([folder for folder in data.folders("scenes") if any(folder.glob("dry-*"))]):
         out, _ = tracked(data, scene, extras=Extras(voices=True))
-        microphone, ratio = _microphone(scene), _ratio(scene)
+        microphone, ratio = first_microphone(scene), _ratio(scene)
         voices = [soundfile.read(path)[0] for path in out.glob("voices/*.wav")]
         for path in sorted(scene.glob("dry-*")):
             dry = soundfile.read(path)[0]
             # One file has to hold all of a talker's speech, so a change of id counts against us.
-            plain, ours = _stoi(dry, microphone), max((_stoi(dry, voice) for voice in voices), default=0.0)
+            plain, ours = (
+                intelligibility(dry, microphone),
+                max((intelligibility(dry, voice) for voice in voices), default=0.0),
+            )
             yield [scene.name, path.stem.removeprefix("dry-"), plain, ours, ours - plain, ratio]
 
 
-def _microphone(scene: Path) -> Array:
+def first_microphone(scene: Path) -> Array:
     array = load_rig(scene / "rig.yaml").array
     assert array
     return soundfile.read(next(scene.glob("audio.*")), dtype="float32")[0][:, array.channels[0]]
 
 
-def _stoi(dry: Array, heard: Array) -> float:
+def intelligibility(dry: Array, heard: Array) -> float:
     count = min(len(dry), len(heard))
     flight = np.abs(correlate(heard[:count], dry[:count])[count - 1 :][:LONGEST_FLIGHT]).argmax()
     return float(stoi(dry[: count - flight], heard[flight:count], RATE))
@@ -97,7 +100,7 @@ def words(data: Data) -> Table:
         out, _ = tracked(data, scene, extras=Extras(voices=True))
         sentences = list(read_table(scene / "sentences.csv", ["start_s", "end_s", "text"]))
         # The microphone is given the true times of the speech.
-        microphone = _microphone(scene)
+        microphone = first_microphone(scene)
         spoken = np.zeros(len(microphone), bool)
         for row in sentences:
             spoken[

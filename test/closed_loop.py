@@ -39,8 +39,8 @@ def in_process(scene, changes):
     return Trace(State(head.time, np.degrees(head.angles)) for _ in steps)
 
 
-def start_nodes(graph, scene, changes):
-    """Gives a list that grows by each state of the head."""
+def start_nodes(graph, scene, changes, others=()):
+    """Gives a list that grows by each state of the head. `others` are more nodes to start before it."""
     from sensor_msgs.msg import JointState
 
     from av_localization.ros.messages import from_stamp
@@ -49,12 +49,12 @@ def start_nodes(graph, scene, changes):
     save_rig(Scene.model_validate(scene).recorded_rig, rig)
     scene_file.write_text(yaml.safe_dump(scene))
     common = {"rig": rig, "use_sim_time": True}
-    for node in ("sound", "vision", "tracker"):
+    for node in ("sound", "vision", "tracker", *others):
         graph.start(node, common)
     graph.start(
         "attention", common | yaml.safe_load(SETTINGS.read_text())["/**"]["ros__parameters"] | changes
     )
-    graph.until(lambda: len(graph.reporters) == 4)
+    graph.until(lambda: len(graph.reporters) == 4 + len(others))
     states = []
 
     def note(state):

@@ -129,3 +129,11 @@ def test_a_sentence_that_was_cut_short_gives_way_to_the_next():
     ]
     heard = echo_of(sounded, 0)
     assert below_db(assemble(heard, topic=topic), heard, 4, 5.8) > 18
+
+
+@pytest.mark.parametrize(("stamp", "reported"), [(100.5, False), (200, False), (300, True), (5, True)])
+def test_playback_on_another_clock_is_reported(stamp, reported):
+    assembler = BlockAssembler(PLAIN, SensorSettings())
+    assembler.play(Playback(stamp, np.float32(talk(0, 1)[:, None]), RATE))
+    assembler.push(AudioChunk(100, np.float32(echo_of(talk(1, 1), 0)), RATE))
+    assert any("clock" in fault for fault in assembler.faults) == reported

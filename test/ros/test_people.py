@@ -4,7 +4,9 @@ import pytest
 from av_msgs.msg import People, PersonEvent, SpeechEvent
 from std_srvs.srv import Trigger
 
-from av_localization.ros.messages import from_stamp
+from av_localization.core.evidence import SightEvidence
+from av_localization.ros.messages import from_message, from_stamp
+from av_tracker.recordings.bag.reader import BagReader
 from av_tracker.recordings.protocol import EPOCH
 from ros.robot import Robot, seconds
 
@@ -24,6 +26,20 @@ def test_a_talker_arrives_before_they_speak_and_leaves_when_the_tracker_stops(gr
     assert from_stamp(person.last_heard) - EPOCH == pytest.approx(3.7, abs=0.5)
     tracker.interrupt()
     graph.until(lambda: events[-1].type == PersonEvent.LEFT)
+
+
+def test_a_recording_holds_nothing_that_is_remembered_of_people(graph, talk_folder, tmp_path):
+    robot = Robot(graph, talk_folder)
+    robot.start("all_in_one")
+    recorder = robot.start("record", {"folder": tmp_path / "saved"})
+    robot.ready().wait_for("record")
+    robot.play(2)
+    assert any(len(from_message(SightEvidence, sight).colours) for sight in robot.sights)
+    recorder.interrupt()
+    assert recorder.wait() == 0
+    (saved,) = (tmp_path / "saved").iterdir()
+    kinds = {channel.type.partition("/")[0] for channel in BagReader(saved).channels.values()}
+    assert kinds == {"audio_common_msgs", "sensor_msgs"}
 
 
 def test_a_filter_that_cannot_forget_says_so(graph, talk_folder):

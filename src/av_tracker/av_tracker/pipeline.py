@@ -26,7 +26,7 @@ Product = Block | Frame | SoundEvidence | SightEvidence | Estimate
 class Pipeline:
     def __init__(self, rig: Rig, settings: Settings) -> None:
         self.rig, self._settings = rig, settings
-        self.assembler = rig.array and BlockAssembler(rig.array, settings)
+        self.assembler = BlockAssembler(rig.array, settings) if rig.array else None
         self._sound = rig.array and make_sound_stage(rig, settings)
         self._sight: Sight | None = None
         self._oriented_at = -math.inf

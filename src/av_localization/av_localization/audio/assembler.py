@@ -69,7 +69,8 @@ class BlockAssembler:
         if self._stream is None:
             return []
         stream = self._stream
-        return stream.health.faults + ([SURPLUS] if stream.overflowing else [_LOST] if stream.losing else [])
+        flow = [SURPLUS] if stream.overflowing else [_LOST] if stream.losing else []
+        return stream.health.faults + flow + stream.from_topic.faults
 
     @property
     def levels_db(self) -> list[float]:
@@ -88,7 +89,7 @@ class _Stream:
         self.clock, self.health = SampleClock(first), MicrophoneHealth(channels)
         self._channels, self._microphones = np.array(channels + playback), len(channels)
         self.canceller = EchoCanceller(len(channels))
-        self._from_channels, self._from_topic = PlaybackBuffer(), PlaybackQueue()
+        self._from_channels, self.from_topic = PlaybackBuffer(), PlaybackQueue()
         self._resampler = None
         if first.rate != RATE:
             # The better qualities hold the sound back twice as long, for a band that is hardly used.
@@ -121,7 +122,7 @@ class _Stream:
         return done
 
     def play(self, chunk: Playback) -> None:
-        self._from_topic.push(chunk, self.clock.origin + self.clock.drift, self._index * BLOCK_SAMPLES)
+        self.from_topic.push(chunk, self.clock.origin + self.clock.drift, self._index * BLOCK_SAMPLES)
 
     def _take(self, samples: Array) -> None:
         self._read += samples.shape[1]
@@ -174,7 +175,7 @@ class _Stream:
         end = self._index * BLOCK_SAMPLES + BLOCK_SAMPLES // 2
         if played.any():
             self._from_channels.write(end - BLOCK_SAMPLES, played.mean(axis=0))
-        histories = self._from_channels.history(end), self._from_topic.history(end)
+        histories = self._from_channels.history(end), self.from_topic.history(end)
         if (history := next((each for each in histories if each is not None), None)) is None:
             return block
         heard = BLOCK_SAMPLES + (self.canceller.delay or 0) + round(_RINGING_S * RATE)

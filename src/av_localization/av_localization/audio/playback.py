@@ -26,6 +26,10 @@ _SILENT = 1e-7
 """-70 dB against full scale, which is above the noise of an analogue loop-back."""
 _JITTER_S = 0.1
 _BURST_S = 0.25
+_OUT_OF_TIME = (
+    f"What the robot plays is stamped in the past, or over {LONGEST_QUEUE_S} s ahead, so its echo stays. "
+    "Stamp it with the clock of the microphones' driver."
+)
 _UNREADABLE = (
     "What the robot plays cannot be read, so its echo stays. Publish it as PCM, with its format in a "
     "latched AudioInfo on playback/audio_info."
@@ -91,6 +95,7 @@ class PlaybackQueue(PlaybackBuffer):
         self._last = Playback(-math.inf, np.zeros((0, 1)), RATE)
         self._resampler: soxr.ResampleStream | None = None
         self._position, self._end = 0, -math.inf
+        self.faults: list[str] = []
 
     def push(self, chunk: Playback, origin: float, heard: int) -> None:
         """`origin` is the time of position 0, and `heard` the position that the microphones have reached."""
@@ -106,6 +111,8 @@ class PlaybackQueue(PlaybackBuffer):
         self._end += len(chunk.samples) / chunk.rate
         mono = chunk.samples[: LONGEST_QUEUE_S * chunk.rate].mean(axis=1, dtype=np.float32)
         samples = self._resampler.resample_chunk(mono) if self._resampler else mono
-        if self._position < heard + LONGEST_QUEUE_S * RATE:
+        in_time = -HISTORY - len(samples) < self._position - heard < LONGEST_QUEUE_S * RATE
+        self.faults = [] if in_time else [_OUT_OF_TIME]
+        if in_time:
             self.write(self._position, samples)
         self._position += len(samples)
