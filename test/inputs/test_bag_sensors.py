@@ -22,6 +22,7 @@ from av_tracker.recordings.bag.encoder import (
 from av_tracker.recordings.bag.writer import BagWriter
 from av_tracker.recordings.opening import open_recording
 from av_tracker.recordings.protocol import due
+from av_tracker.tf.settings import FrameSettings
 from drivers import Hark, Naoqi, Packets, TopicPerChannel, restamped
 
 RIG = Rig.model_validate(
@@ -185,6 +186,12 @@ def test_joints_that_start_late_are_still_asked_about_and_hold_from_the_start(re
     angles = read(**{"frames.joint": "pan", "frames.tilt_joint": "tilt"})[2]
     assert angles[:2] == [HeadAngle(0, 0.7, 0.1), HeadAngle(3.5, 0.7, 0.1)]
     assert read(**{"frames.joint": "none"})[2] == []
+
+
+def test_a_tilt_is_played_under_its_joints_name():
+    frames, angle = FrameSettings(joint="pan", tilt_joint="tilt"), HeadAngle(1, 0.5, -0.2)
+    (message,) = Encoder(RIG, frames).encode(angle)
+    assert (message.fields["name"], message.fields["position"]) == (["pan", "tilt"], [0.5, -0.2])
 
 
 def test_a_second_joint_that_appears_late_is_not_taken_for_the_head(read):

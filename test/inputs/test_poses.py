@@ -186,8 +186,10 @@ def test_frames_that_are_no_part_of_the_robot_change_nothing(edges):
 
 def test_an_angle_in_degrees_is_told_from_a_turntable_that_spins_on():
     times = np.arange(100) / 50
-    assert "in degrees" in history(*(HeadAngle(t, 20 * t) for t in times)).faults(2)[0]
-    assert history(*(HeadAngle(t, 20 + 2 * t) for t in times)).faults(2) == []
+    poses = history(*(HeadAngle(t, 20 * t) for t in times))
+    assert "in degrees" in poses.joints.faults[0]
+    assert poses.array(1).rotation == pytest.approx(Pose.from_rpy((0, 0, math.radians(20))).rotation)
+    assert history(*(HeadAngle(t, 20 + 2 * t) for t in times)).joints.faults == []
 
 
 def joints(**positions):

@@ -102,12 +102,12 @@ def test_a_camera_that_tf_hangs_upside_down_is_turned_upright(graph, talk_folder
     )
 
 
-def test_a_reversed_joint_is_named_by_the_pictures_motion(graph, talk_folder):
+def test_a_reversed_joint_is_named_and_corrected_by_the_pictures_motion(graph, talk_folder):
     robot = Robot(graph, talk_folder)
     robot.inputs = [replace(i, yaw=-i.yaw) if isinstance(i, HeadAngle) else i for i in robot.inputs]
     robot.start("all_in_one")
     robot.ready().play(6)
-    graph.complaint("tracker: tracking", "the opposite way")
+    graph.complaint("tracker: tracking", "the opposite way", "That is corrected")
 
 
 def test_pan_and_tilt_without_tf_are_listed(graph, talk_folder):

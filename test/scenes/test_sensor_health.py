@@ -1,6 +1,7 @@
 """Cameras that show nothing or are rolled, and head angles that the picture contradicts."""
 
 import math
+import shutil
 from dataclasses import replace
 from functools import cache
 
@@ -9,13 +10,25 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.spatial.transform import Rotation
 
+from av_localization.config.rig import Rig
+from av_localization.core.evidence import SightEvidence
 from av_localization.core.inputs import Frame, HeadAngle
 from av_localization.core.lens import Lens
+from av_localization.errors import InputError
+from av_localization.vision.freeze import FROZEN
+from av_localization.vision.sight import Sight
 from av_tracker.core.estimates import Estimate
+from av_tracker.core.head_motion import HeadMotion
 from av_tracker.core.settings import Settings
+from av_tracker.evaluation import evaluate
+from av_tracker.methods import load_settings
 from av_tracker.pipeline import Pipeline
 from av_tracker.recordings.opening import open_recording
+from av_tracker.tf.poses import PoseHistory
+from av_tracker.tf.settings import FrameSettings
+from av_tracker.tracking import track
 
 NOISE = np.random.default_rng(0).integers(0, 256, (240, 320, 3), np.uint8)
 
@@ -55,7 +68,7 @@ def yaws(change):
 
 
 def speech(estimates):
-    return [[round(math.degrees(track.azimuth)) for track in e.tracks if track.speaking] for e in estimates]
+    return [[round(math.degrees(t.azimuth)) for t in e.tracks if t.speaking] for e in estimates]
 
 
 def heads(estimates):
@@ -123,13 +136,95 @@ def test_a_roll_that_nobody_declared_is_named_and_silences_nobody(talk_folder, t
         (math.radians, "57 times as far"),
         (math.degrees, "in degrees"),
         (lambda yaw: -yaw, "the opposite way"),
-        (lambda yaw: 0.0, "the head's pose hardly does"),
-        (lambda yaw: yaw / 3, "times as far"),
+        (lambda yaw: -math.degrees(yaw) % 360, "the opposite way"),
     ],
-    ids=["radians", "degrees", "reversed", "absent", "geared"],
+    ids=["radians", "degrees", "reversed", "a compass"],
 )
-def test_a_head_angle_that_the_picture_contradicts_is_named(talk_folder, change, words):
-    assert words in run(talk_folder, yaws(change))[1]
+def test_a_head_angle_in_other_units_or_reversed_is_right_from_when_that_is_known(talk_folder, change, words):
+    estimates, faults = run(talk_folder, yaws(change))
+    assert words in faults and "That is corrected" in faults
+    assert estimates[-1].array_pose.rotation == pytest.approx(run(talk_folder)[0][-1].array_pose.rotation)
+    assert np.mean([found == pytest.approx([12], abs=5) for found in speech(estimates[58:70])]) > 0.8
+
+
+def test_a_reversed_tilt_is_corrected_and_the_pan_is_left_alone():
+    poses = PoseHistory(
+        Rig.model_validate({"camera": {"position": (0, 0, 0)}}), FrameSettings(tilt_joint="nod")
+    )
+    motion, lens = HeadMotion(poses), Lens.from_fov(320, 240, 70)
+
+    def truth(time):
+        return 0.1 * math.sin(time), 0.4 * math.sin(1.5 * time)
+
+    for time in np.arange(40) * 0.15:
+        poses.add(HeadAngle(time, truth(time)[0], -truth(time)[1]))
+        before, after = Rotation.from_euler("ZY", [truth(time - 0.15), truth(time)])
+        seen = SightEvidence(time, lens, motion=(0.15, *(before.inv() * after).as_rotvec()))
+        motion.take(time, poses.camera(time), [seen])
+    assert poses.joints.scales == (1, -1) and not motion.faults
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (yaws(lambda yaw: 0.0), "the head's pose hardly does"),
+        (yaws(lambda yaw: yaw / 3), "times as far"),
+        (pictures(lambda image: image[:, ::-1]), "so it is mirrored"),
+    ],
+    ids=["stuck", "geared", "a mirrored picture"],
+)
+def test_a_head_angle_that_the_picture_contradicts_otherwise_is_named_and_left(talk_folder, change, words):
+    faults = run(talk_folder, change)[1]
+    assert words in faults and "corrected" not in faults
+
+
+def with_angles(folder, copy, factor):
+    shutil.copytree(folder, copy)
+    table = np.loadtxt(folder / "head.csv", delimiter=",", skiprows=1) * (1, factor)
+    np.savetxt(copy / "head.csv", table, delimiter=",", header="time_s,yaw_deg", comments="")
+    return copy
+
+
+@pytest.mark.parametrize("factor", [math.radians(1), -1], ids=["radians", "reversed"])
+def test_track_puts_a_head_angle_right_for_the_whole_recording(talk_folder, tmp_path, caplog, factor):
+    track(with_angles(talk_folder, tmp_path / "wrong", factor), tmp_path / "mended")
+    (warning,) = caplog.messages
+    assert f"frames.joint_scale to {1 / factor:.4g}." in warning
+    track(talk_folder, tmp_path / "clean")
+    mended, clean = (evaluate(talk_folder, tmp_path / name)["total"] for name in ("mended", "clean"))
+    assert mended == pytest.approx(clean, abs=0.03)
+
+
+def test_track_refuses_a_geared_angle_and_both_remedies_work(talk_folder, tmp_path, caplog):
+    geared = with_angles(talk_folder, tmp_path / "geared", 1 / 3)
+    with pytest.raises(InputError, match=r"times as far.*frames.joint_scale.*frames.check_motion=false"):
+        track(geared, tmp_path / "out")
+    assert not (tmp_path / "out" / "tracks.csv").exists()
+    caplog.clear()
+    for name, value in (("frames.joint_scale", 3.0), ("frames.check_motion", False)):
+        track(geared, tmp_path / name, load_settings(overrides={name: value}))
+    assert not caplog.messages
+
+
+def test_a_frozen_camera_is_named_and_is_no_evidence_until_it_moves_again(talk_folder):
+    rig, inputs = load(talk_folder)
+    sight, rng, usable, faults = Sight(rig, Settings()), np.random.default_rng(0), {}, set()
+    room = next(item for item in inputs if isinstance(item, Frame))
+    for time in np.arange(75) / 10:
+        # A key frame changes the frozen picture once.
+        if not 2.5 < time < 6 or time == 4:
+            image = np.clip(room.image + rng.normal(0, 2, room.image.shape), 0, 255).astype(np.uint8)
+        if evidence := sight.process(Frame(time, room.lens, image.copy)):
+            usable[time] = evidence.usable
+        faults.update(sight.faults)
+    assert faults == {FROZEN} and not sight.faults
+    assert all(usable[time] for time in usable if not 2.5 < time < 6.8)
+    assert not any(usable[time] for time in usable if 3.5 < time < 6)
+
+
+def test_a_still_scene_without_noise_is_not_frozen(render, talk_scene):
+    empty = talk_scene | {"people": [], "duration_s": 6, "robot": {"yaw_deg": {0: 0, 3: 5}}}
+    assert run(render(empty))[1] == ""
 
 
 @pytest.mark.parametrize(("late", "words"), [(0.25, "s late"), (-0.25, "s early")])

@@ -25,7 +25,7 @@ Product = Block | Frame | SoundEvidence | SightEvidence | Estimate
 
 class Pipeline:
     def __init__(self, rig: Rig, settings: Settings) -> None:
-        self.rig, self._settings = rig, settings
+        self.rig, self.settings = rig, settings
         self.assembler = BlockAssembler(rig.array, settings) if rig.array else None
         self._sound = rig.array and make_sound_stage(rig, settings)
         self._sight: Sight | None = None
@@ -65,7 +65,7 @@ class Pipeline:
         if self._sight is None:
             from av_localization.vision.sight import Sight  # Sound alone is spared OpenCV's memory.
 
-            self._sight = Sight(self.rig, self._settings)
+            self._sight = Sight(self.rig, self.settings)
         if is_due(frame.time, self._oriented_at, ORIENT_EVERY_S):
             self._oriented_at = frame.time
             if camera := self.scheduler.poses.camera(frame.time):

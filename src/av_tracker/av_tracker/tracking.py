@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from os import PathLike
 from pathlib import Path
@@ -13,7 +14,8 @@ from av_localization.errors import InputError
 from av_tracker.calibration.unknown_pose import with_camera_pose
 from av_tracker.core.estimates import Estimate
 from av_tracker.core.settings import Settings
-from av_tracker.inspection.faults import collected_faults
+from av_tracker.inspection.faults import FaultLog, collected_faults
+from av_tracker.inspection.head import WrongScalesError, with_right_poses, with_scales
 from av_tracker.inspection.summary import Inspection
 from av_tracker.methods import load_settings
 from av_tracker.outputs.folder import (
@@ -36,7 +38,7 @@ from av_tracker.outputs.report.portraits import Portraits
 from av_tracker.outputs.tables import SpeakerTable, SpeechTable, TrackTable, Turn
 from av_tracker.outputs.timeline import continuous, refuse_leaps
 from av_tracker.outputs.voice_files import VoiceFiles
-from av_tracker.pipeline import Pipeline
+from av_tracker.pipeline import Pipeline, Product
 from av_tracker.recordings.opening import files_of, open_recording
 from av_tracker.recordings.protocol import Recording
 
@@ -88,37 +90,66 @@ def track(
         opened = open_recording(path, settings, rig_path)
         extras.check(opened)
     about: dict[str, Any] = {"recording": name, "sources": opened.sources}
-    with staged(Path(out), extras.patterns, overwrite, about, files_of(opened, path)) as folder:
-        with collected_faults() as learnt:
-            opened = with_camera_pose(opened, settings)
-        about |= {
-            "rig": rig_keys(opened.rig),
-            "settings": settings.model_dump(mode="json", exclude_defaults=True),
-        }
-        pipeline = Pipeline(opened.rig, settings)
-        inspection = Inspection(pipeline, opened.sources)
-        speech = SpeechTable(folder / SPEECH, name, settings.voices.pause_s)
-        maps = DirectionMaps(folder / PICTURE, start=0.0)
-        activity, portraits = Activity(), Portraits()
-        with collected_faults() as faults, ExitStack() as stack:
-            started: Iterator[Output] = chain(
-                [inspection, speech, maps, *([activity] if extras.report else [])],
-                _other_outputs(folder, opened, pipeline, settings, extras, portraits),
-            )
-            outputs = [stack.enter_context(closing(output)) for output in started]
-            products = continuous(pipeline.run(opened.inputs()))
-            if extras.video or extras.voices or extras.report:
-                products = refuse_leaps(products)
-            for product in products:
-                for output in outputs:
-                    output.take(product)
-                if isinstance(product, Estimate):
-                    progress(product.time, opened.duration)
-        if extras.report:
-            inputs, faults = inspection.inputs, list(dict.fromkeys(early_faults + learnt + faults))
-            Report(
-                folder, name, maps.plot.duration, speech.turns, activity, portraits.jpegs, inputs, faults
-            ).write()
+    stage = partial(staged, Path(out), extras.patterns, overwrite, about, files_of(opened, path))
+    log, tried = FaultLog(), {(settings.frames.joint_scale, settings.frames.tilt_scale)}
+    with collected_faults() as faults:
+        faults += early_faults
+        while True:
+            try:
+                with stage() as folder:
+                    opened = with_camera_pose(opened, settings) if len(tried) == 1 else opened
+                    about |= {
+                        "rig": rig_keys(opened.rig),
+                        "settings": settings.model_dump(mode="json", exclude_defaults=True),
+                    }
+                    pipeline = Pipeline(opened.rig, settings)
+                    products = with_right_poses(pipeline, opened.inputs(), tried)
+                    return _write(folder, name, opened, pipeline, products, extras, log, faults, progress)
+            except WrongScalesError as found:
+                log.note(found.faults)
+                settings = with_scales(settings, found.scales)
+
+
+def _write(
+    folder: Path,
+    name: str,
+    recording: Recording,
+    pipeline: Pipeline,
+    products: Iterator[Product],
+    extras: Extras,
+    log: FaultLog,
+    faults: list[str],
+    progress: Callable[[float, float], object],
+) -> list[Turn]:
+    inspection = Inspection(pipeline, recording.sources, log)
+    speech = SpeechTable(folder / SPEECH, name, pipeline.settings.voices.pause_s)
+    maps = DirectionMaps(folder / PICTURE, start=0.0)
+    activity, portraits = Activity(), Portraits()
+    with ExitStack() as stack:
+        started: Iterator[Output] = chain(
+            [inspection, speech, maps, *([activity] if extras.report else [])],
+            _other_outputs(folder, recording, pipeline, extras, portraits),
+        )
+        outputs = [stack.enter_context(closing(output)) for output in started]
+        products = continuous(products)
+        if extras.video or extras.voices or extras.report:
+            products = refuse_leaps(products)
+        for product in products:
+            for output in outputs:
+                output.take(product)
+            if isinstance(product, Estimate):
+                progress(product.time, recording.duration)
+    if extras.report:
+        Report(
+            folder,
+            name,
+            maps.plot.duration,
+            speech.turns,
+            activity,
+            portraits.jpegs,
+            inspection.inputs,
+            faults,
+        ).write()
     return speech.turns
 
 
@@ -126,14 +157,13 @@ def _other_outputs(
     folder: Path,
     recording: Recording,
     pipeline: Pipeline,
-    settings: Settings,
     extras: Extras,
     portraits: Portraits,
 ) -> Iterator[Output]:
     yield TrackTable(folder / TRACKS)
     yield SpeakerTable(folder / SPEAKER)
     if recording.rig.array and (extras.voices or extras.report):
-        yield VoiceFiles(folder / VOICES, recording.rig.array, settings.voices, recording.duration)
+        yield VoiceFiles(folder / VOICES, recording.rig.array, pipeline.settings.voices, recording.duration)
     if extras.video or extras.report:
         from av_tracker.outputs.video import AnnotatedVideo
 

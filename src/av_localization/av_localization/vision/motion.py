@@ -8,6 +8,7 @@ from scipy.spatial.transform import Rotation
 
 from av_localization.core.geometry import Array, lengths
 from av_localization.core.lens import Lens
+from av_localization.vision.freeze import FreezeDetector
 from av_localization.vision.health import edges
 
 SHORTEST_SPAN_S, LONGEST_SPAN_S = 0.12, 0.5
@@ -26,6 +27,7 @@ class PictureMotion:
 
     def __init__(self) -> None:
         self._time, self._thumbnail = -math.inf, np.zeros((0, 0), np.uint8)
+        self.freeze = FreezeDetector()
 
     def measure(self, thumbnail: Array, lens: Lens, time: float) -> tuple[float, ...]:
         """As `SightEvidence.motion`."""
@@ -35,7 +37,11 @@ class PictureMotion:
         self._time, self._thumbnail = time, thumbnail
         if not 0 < span <= LONGEST_SPAN_S or before.shape != thumbnail.shape:
             return ()
-        if np.mean(cv2.absdiff(before, thumbnail)[edges(before)] <= _UNCHANGED) > _MAJORITY:
+        still = bool(np.mean(cv2.absdiff(before, thumbnail)[edges(before)] <= _UNCHANGED) > _MAJORITY)
+        self.freeze.compare(before, thumbnail, time, still)
+        if self.freeze.repeating:
+            return ()
+        if still:
             return span, 0.0, 0.0, 0.0
         rotation = _rotation(before, thumbnail, lens)
         return () if rotation is None else (span, *rotation.tolist())

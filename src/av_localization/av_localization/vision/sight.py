@@ -9,6 +9,7 @@ from av_localization.config.settings import SensorSettings
 from av_localization.core.evidence import FaceEvidence, SightEvidence, SoundEvidence
 from av_localization.core.geometry import Array, Pose
 from av_localization.core.inputs import Frame
+from av_localization.vision.freeze import FROZEN
 from av_localization.vision.health import PictureHealth
 from av_localization.vision.interface import make_sight_stage
 from av_localization.vision.motion import PictureMotion
@@ -28,7 +29,8 @@ class Sight:
     @property
     def faults(self) -> list[str]:
         """What is wrong now, each as one line with its remedy."""
-        return self._health.faults + ([self.rotation_fault] if self.rotation_fault else [])
+        unusable = self._health.faults or [FROZEN] * self._motion.freeze.frozen
+        return unusable + ([self.rotation_fault] if self.rotation_fault else [])
 
     @property
     def rotation_fault(self) -> str:
@@ -64,9 +66,11 @@ class Sight:
         thumbnail = self._health.judge(frame.image, frame.time)
         if thumbnail is not None and self._faces:
             self._faces.look(_about_a_face(frame, sight), frame.time, posed or 0)
-        if thumbnail is None or (posed is not None and self.rotation_fault):
-            return SightEvidence(sight.time, sight.lens, usable=False)
-        return replace(sight, motion=self._motion.measure(thumbnail, frame.lens, frame.time))
+        if thumbnail is not None and not (posed is not None and self.rotation_fault):
+            motion = self._motion.measure(thumbnail, frame.lens, frame.time)
+            if not self._motion.freeze.frozen:
+                return replace(sight, motion=motion)
+        return SightEvidence(sight.time, sight.lens, usable=False)
 
 
 def _about_a_face(frame: Frame, sight: SightEvidence) -> Array:

@@ -107,7 +107,7 @@ def observe(recording: Recording, settings: Settings, for_sound_map: bool = True
     # The rig may be wrong, so the sound must not decide where the sight stage looks or reads lips.
     thorough = Settings(models_folder=settings.models_folder, sight=SightSettings(search_hz=10.0))
     assembler, poses = BlockAssembler(rig.array, settings), PoseHistory(rig, settings.frames)
-    hearing, sight, motion = OnsetStage(rig, thorough), Sight(Rig(), thorough), HeadMotion(LONGEST_S)
+    hearing, sight, motion = OnsetStage(rig, thorough), Sight(Rig(), thorough), HeadMotion(memory_s=LONGEST_S)
     locating = DelayStage(rig, settings) if for_sound_map and (rig.sound_map or not rig.camera.pose) else None
     seen, unposed = Observations(rig), deque[SightEvidence]()
     loudest: list[tuple[float, int, Block]] = []
@@ -147,7 +147,8 @@ def observe(recording: Recording, settings: Settings, for_sound_map: bool = True
             note_poses(item.time - _POSE_LAG_S)
     note_poses(np.inf)
     check_channel_order(rig.array, [block for *_, block in loudest])
-    if seen.camera_is_known and (fault := sight.rotation_fault or motion.disagreement):
+    disagreement = motion.disagreement if settings.frames.check_motion else ""
+    if seen.camera_is_known and (fault := sight.rotation_fault or disagreement):
         raise InputError(fault)
     if not seen.sights:
         absent = "The recording has no pictures. Record the camera as well as the microphones."

@@ -7,8 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from av_localization.core.evidence import SightEvidence
+from av_localization.core.evidence import SightEvidence, SoundEvidence
 from av_localization.core.geometry import Array, Pose, lengths
+from av_tracker.core.joint_scales import JointScales
+from av_tracker.tf.joints import RADIAN
+from av_tracker.tf.poses import PoseHistory
 
 DELAYS = np.arange(-50, 71) / 100
 """How late the pictures may be, in seconds."""
@@ -16,19 +19,40 @@ NOTICEABLE_DELAY_S = 0.09
 
 _MOVING = math.radians(0.4)
 _ENOUGH_TO_TIME, _ENOUGH_TO_JUDGE = math.radians(6), math.radians(12)
-_GOOD_FIT, _BAD_FIT = 0.25, 0.45
+_GOOD_FIT, _CLEAR_FIT, _BAD_FIT = 0.25, 0.35, 0.45
 """The share of the motion that the poses leave unexplained."""
 _CLEARLY_BETTER = math.radians(1.5)
 _DISTINCT_S = 0.06
 _FIT_EVERY_S = 0.25
-_RADIAN = math.degrees(1)
+_WRONG_IN_A_ROW = 3
+
+_OPPOSITE = (
+    "The picture turns the opposite way to the head's angle. Change the angle's sign, so that left is "
+    "positive (frames.joint_scale), or check the camera's roll and that its picture is not mirrored."
+)
+_MIRRORED = (
+    "The picture turns the opposite way to the head's angle and to the sounds, so it is mirrored or upside "
+    "down. Switch off the camera's mirroring, or give its roll in camera.rpy_deg."
+)
+_PICTURE_STANDS = (
+    "The head's pose turns, but the picture hardly does. Check that the camera is on the head and not "
+    "frozen, and that the angle is the head's, and in radians in joint_states."
+)
+_POSE_STANDS = (
+    "The picture turns, but the head's pose hardly does, so directions turn with the robot. Give the head's "
+    "angle in head.csv, joint_states or TF; on a base that drives, set frames.tracking to odom."
+)
 
 
 class HeadMotion:
     """Rotations are vectors in the camera's frame, and are summed over time as if they were small."""
 
-    def __init__(self, memory_s: float = 12.0) -> None:
-        self._memory_s = memory_s
+    def __init__(self, poses: PoseHistory | None = None, memory_s: float = 12.0) -> None:
+        """Given `poses`, it corrects the units and signs of their joints."""
+        self._poses, self._memory_s = poses, memory_s
+        self._scales = poses and JointScales(poses.joints)
+        self._read_with = poses and poses.joints.scales
+        self._wrong_in_a_row, self._awaits_sound = 0, False
         self._posed: deque[tuple[float, ...]] = deque()
         """A time, and all the rotation of the poses up to then."""
         self._seen: deque[tuple[float, ...]] = deque()
@@ -39,6 +63,14 @@ class HeadMotion:
         """How late the pictures are against the poses, once a start or a stop of the head has shown it."""
         self.disagreement = ""
         """How the picture contradicts the poses, and the remedy. It stands until the next turn."""
+        self.refutations = 0
+        """How many more of the fits so far have refuted the poses than have borne them out."""
+        self.refuted_by = ""
+        """What the latest of those found, even if it is too soon to call it a fault."""
+
+    @property
+    def pictures_mislead(self) -> bool:
+        return self.disagreement in (_MIRRORED, _PICTURE_STANDS)
 
     @property
     def correction(self) -> float:
@@ -54,8 +86,17 @@ class HeadMotion:
             f"against the head's turns. Add {self.correction:.2f} s to camera.delay_s in the rig."
         ]
 
+    def hear(self, sound: SoundEvidence) -> None:
+        if self._scales:
+            self._scales.hear(sound)
+
     def take(self, time: float, camera: Pose, sights: Sequence[SightEvidence]) -> None:
         """The camera in the tracking frame at `time`, which only grows, and the pictures that have come."""
+        if self._poses and self._read_with != self._poses.joints.scales:
+            self._read_with, self._pose = self._poses.joints.scales, None
+            self.disagreement, self.refutations, self._wrong_in_a_row = "", 0, 0
+            self._posed.clear()
+            self._seen.clear()
         total = np.array(self._posed[-1][1:] if self._posed else (0.0, 0.0, 0.0))
         if self._pose and not np.array_equal(self._pose.rotation, camera.rotation):
             turn = Rotation.from_matrix(self._pose.rotation.T @ camera.rotation).as_rotvec()
@@ -70,23 +111,15 @@ class HeadMotion:
         for history, kept_s in ((self._posed, self._memory_s + 2), (self._seen, self._memory_s)):
             while history and history[0][0] < time - kept_s:
                 history.popleft()
-        if self._seen and time - self._moved_at < 1 and time - self._fitted_at > _FIT_EVERY_S:
-            self._fitted_at = time
+        news = time - self._moved_at < 1 or self._awaits_sound
+        if self._seen and news and time - self._fitted_at > _FIT_EVERY_S:
+            self._fitted_at, self._awaits_sound = time, False
             self._fit(time)
 
     def _fit(self, now: float) -> None:
         samples, poses = np.array(self._seen), np.array(self._posed)
-        ends, seen = samples[:, 0] - DELAYS[:, None], samples[:, 2:]
-        starts = ends - samples[:, 1]
-        posed = np.stack(
-            [
-                np.interp(ends, poses[:, 0], axis) - np.interp(starts, poses[:, 0], axis)
-                for axis in poses.T[1:]
-            ],
-            axis=-1,
-        )
-        moving = np.maximum(lengths(posed), lengths(seen)) > _MOVING
-        errors = lengths(seen - posed) * moving
+        seen, posed = samples[:, 2:], _over_spans(poses[:, 0], poses[:, 1:], samples)
+        errors = _errors(seen, posed)
         costs, motion = errors.sum(axis=1), lengths(seen).sum()
         best = costs.argmin()
         rival = costs[np.abs(DELAYS - DELAYS[best]) >= _DISTINCT_S].min()
@@ -94,13 +127,61 @@ class HeadMotion:
             self.delay = float(DELAYS[best])
 
         # Only where the poses are known for every delay.
-        settled = (starts[-1] >= poses[0, 0]) & (ends[0] <= now)
+        settled = (samples[:, 0] - samples[:, 1] - DELAYS[-1] >= poses[0, 0]) & (
+            samples[:, 0] - DELAYS[0] <= now
+        )
         best = errors[:, settled].sum(axis=1).argmin()
-        used = settled & moving[best]
+        used = settled & (errors[best] > 0)
         motion = max(lengths(seen[used]).sum(), lengths(posed[best, used]).sum())
-        if motion > _ENOUGH_TO_JUDGE:
-            wrong = errors[best, used].sum() > _BAD_FIT * motion
-            self.disagreement = _describe(seen[settled], posed[:, settled]) if wrong else ""
+        if motion <= _ENOUGH_TO_JUDGE:
+            return
+        if errors[best, used].sum() <= _BAD_FIT * motion:
+            self.disagreement, self._wrong_in_a_row = "", 0
+            self.refutations -= 1
+            return
+        cause = _describe(seen[settled], posed[:, settled])
+        if self._poses and self._poses.moved_by_joints:
+            cause = self._rescale(poses[:, 0], samples[settled], cause)
+        elif cause == _POSE_STANDS:
+            # No refutation: tracks in the frame of a robot that turns are still right in that frame.
+            self.refutations -= 1
+        if not cause:
+            return
+        self.refutations, self.refuted_by = self.refutations + 1, cause
+        self._wrong_in_a_row += 1
+        if self._wrong_in_a_row >= _WRONG_IN_A_ROW * (4 if self._awaits_sound else 1) or self.disagreement:
+            self.disagreement = cause
+
+    def _rescale(self, times: Array, samples: Array, cause: str) -> str:
+        """Give the joints the scales that explain the picture, if some do. Returns what is still wrong."""
+        assert self._poses and self._scales
+        seen, mount = samples[:, 2:], self._poses.camera_mount(times[-1])
+        if not mount or (motion := lengths(seen).sum()) < _ENOUGH_TO_TIME:
+            return cause
+
+        def misfit(totals: Array) -> float:
+            return float(_errors(seen, _over_spans(times, totals, samples)).sum(axis=1).min())
+
+        scales = self._scales.search(times, mount.rotation, misfit, _CLEAR_FIT * motion)
+        if scales is None:
+            return cause
+        if scales[0] * self._poses.joints.scales[0] < 0 and not (agrees := self._scales.sound_agrees(scales)):
+            self._awaits_sound = agrees is None
+            return _OPPOSITE if agrees is None else _MIRRORED
+        self._poses.joints.rescale(scales)
+        return ""
+
+
+def _over_spans(times: Array, totals: Array, samples: Array) -> Array:
+    """(delays, N, 3) by how much summed rotations grow over the span of each sample."""
+    ends = samples[:, 0] - DELAYS[:, None]
+    starts = ends - samples[:, 1]
+    return np.stack([np.interp(ends, times, axis) - np.interp(starts, times, axis) for axis in totals.T], -1)
+
+
+def _errors(seen: Array, posed: Array) -> Array:
+    """Zero where neither moves."""
+    return lengths(seen - posed) * (np.maximum(lengths(posed), lengths(seen)) > _MOVING)
 
 
 def _describe(seen: Array, posed: Array) -> str:
@@ -109,32 +190,24 @@ def _describe(seen: Array, posed: Array) -> str:
     correlations = np.sum(posed * seen, axis=(1, 2)) / np.maximum(sizes, 1e-12)
     best = np.abs(correlations).argmax()
     correlation, ratio = correlations[best], np.linalg.norm(seen) / (np.linalg.norm(posed[best]) + 1e-12)
-    if abs(correlation) > 0.8 and 0.7 < ratio / _RADIAN < 1.4:
+    if abs(correlation) > 0.8 and 0.7 < ratio / RADIAN < 1.4:
         return (
             "The picture turns 57 times as far as the head's angle says, so that is in radians. "
             "In head.csv, call its column yaw_rad."
         )
-    if correlation < -0.8:
-        return (
-            "The picture turns the opposite way to the head's angle. Change the angle's sign, so that left "
-            "is positive, or check the camera's roll and that its picture is not mirrored."
-        )
     if ratio > 5:
-        return (
-            "The picture turns, but the head's pose hardly does. Give the head's angle in head.csv, "
-            "joint_states or TF; on a base that drives, set frames.tracking to odom."
-        )
+        return _POSE_STANDS
     if ratio < 0.2:
-        return (
-            "The head's pose turns, but the picture hardly does. Check that the angle is the head's, and in "
-            "radians in joint_states, and that the camera is on the head and not frozen."
-        )
+        return _PICTURE_STANDS
+    if correlation < -0.8:
+        return _OPPOSITE
     if correlation > 0.8:
         return (
             f"The picture turns {ratio:.1f} times as far as the head's angle says. "
-            "Check the angle's scale and the camera's field of view."
+            "Check the camera's field of view, and the angle's scale (frames.joint_scale)."
         )
     return (
         "The picture does not turn as the head's pose does. Check that every joint of the head is given "
-        "(frames.joint, frames.tilt_joint or TF), and the camera's pose and clock."
+        "(frames.joint, frames.tilt_joint or TF), and the camera's pose and clock. "
+        "On a base that drives, set frames.tracking to odom."
     )

@@ -55,7 +55,7 @@ class Scheduler:
         self._without_sound_s = 0.0 if rig.array else math.inf
         self._timeout_s = SOUND_TIMEOUT_S
         self._agreement: Agreement | None = None
-        self._motion = HeadMotion()
+        self.motion = HeadMotion(self.poses)
         self._lens: Lens | None = None
 
     @property
@@ -64,7 +64,8 @@ class Scheduler:
         if self.time is None:
             return []
         # Where the poses are known to be missing, the picture's disagreement with them is no news.
-        faults = self.poses.faults(self.time) or self._motion.faults
+        faults = self.poses.faults(self.time) or self.motion.faults
+        faults += self.poses.joints.faults if self.poses.moved_by_joints else []
         faults += self._agreement.faults if self._agreement else []
         if self._lens and self._rig.array and not (self._rig.sound_map or self.poses.camera(self.time)):
             faults.append(NO_CAMERA_POSE)
@@ -133,7 +134,7 @@ class Scheduler:
     def _rewind(self, time: float) -> None:
         self.filter = make_filter(self._rig, self._settings)
         self.poses.rewind(time)
-        self._motion = HeadMotion()
+        self.motion = HeadMotion(self.poses)
         self.time, self._last_sound = None, -math.inf
         self._sights = deque((s for s in self._sights if abs(s.time - time) < REWIND_S), _MAX_QUEUED)
         if self._speech and went_back(time, self._speech[-1].time):
@@ -147,10 +148,13 @@ class Scheduler:
             self._sights = deque((s for s in self._sights if s.time > newest), _MAX_QUEUED)
         due.sort(key=lambda sight: sight.time)
         self._lens = due[-1].lens if due else self._lens
+        if sound:
+            self.motion.hear(sound)
         array, camera = self.poses.array(time), self.poses.camera(time)
-        if camera and self._lens:
-            self._motion.take(time, camera, due)
-        late = self._motion.correction
+        if camera and self._lens and self._settings.frames.check_motion:
+            self.motion.take(time, camera, due)
+        due = [] if self.motion.pictures_mislead else due
+        late = self.motion.correction
         views = tuple(View(sight, self.poses.camera(sight.time - late)) for sight in due if sight.usable)
         scan = Scan(time, array, camera, sound, views, self._robot_speaks(time))
         if views and not self._agreement:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from av_tracker.core.settings import Settings
+from av_tracker.inspection.head import with_scales
 from av_tracker.inspection.rig_check import check_rig
 from av_tracker.inspection.summary import Inspection, for_inspection
 from av_tracker.pipeline import Pipeline
@@ -18,5 +19,6 @@ def inspect_recording(path: Path, settings: Settings, rig_path: Path | None = No
         inspection.take(product)
     inspection.close()
     if inspection.both_sensors:
+        settings = with_scales(settings, pipeline.scheduler.poses.joints.scales)
         inspection.log.note(check_rig(recording, settings))
     return inspection.inputs

@@ -58,10 +58,10 @@ class _Flow:
 
 
 class Inspection:
-    def __init__(self, pipeline: Pipeline, sources: dict[str, str]) -> None:
+    def __init__(self, pipeline: Pipeline, sources: dict[str, str], log: FaultLog | None = None) -> None:
         """`sources` names the file or topic of `Sound` and of `Camera`."""
         self._pipeline, self._rig, self._poses = pipeline, pipeline.rig, pipeline.scheduler.poses
-        self.sources, self.log = sources, FaultLog()
+        self.sources, self.log = sources, log or FaultLog()
         self._blocks, self._pictures = _Flow(), _Flow()
         self._energy, self._loudest, self._used = np.zeros(1), np.zeros(1), np.zeros(1)
         self._samples = 0

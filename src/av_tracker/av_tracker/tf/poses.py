@@ -1,27 +1,17 @@
 """Where the array and the camera were, at any recent time."""
 
-import math
 from functools import cached_property
-
-import numpy as np
 
 from av_localization.config.rig import Rig
 from av_localization.core.geometry import Pose
 from av_localization.core.inputs import HeadAngle, Transform
-from av_tracker.tf.buffer import PoseSeries, TransformBuffer
+from av_tracker.tf.buffer import TransformBuffer
 from av_tracker.tf.decoder import PICTURE_LINK, SOUND_LINK
+from av_tracker.tf.joints import Joints
 from av_tracker.tf.layout import USUAL, Layout, Mount, find_layout
 from av_tracker.tf.settings import FrameSettings
 
 STALE_S = 1.0
-IN_DEGREES = (
-    "The head's angle runs through whole turns faster than a head can, so it is in degrees. "
-    "Publish joint_states in radians."
-)
-
-_FASTEST = 5.0
-"""Radians a second."""
-_TOO_FAST_IN_A_ROW = 5
 
 
 class PoseHistory:
@@ -29,18 +19,15 @@ class PoseHistory:
 
     def __init__(self, rig: Rig, frames: FrameSettings) -> None:
         self._array, self._camera, self._frames = rig.array_pose, rig.camera.pose, frames
-        self._tree, self._angles = TransformBuffer(), PoseSeries()
+        self._tree, self.joints = TransformBuffer(), Joints(frames)
         self._links: dict[str, str] = {}
-        self._latest: tuple[float, Pose] | None = None
-        self._last_angle: HeadAngle | None = None
-        self._too_fast, self._in_degrees = 0, False
+        self._latest: tuple[object, Pose] | None = None
 
     def add(self, measurement: HeadAngle | Transform) -> None:
         self._latest = None
         if isinstance(measurement, HeadAngle):
-            changed = not self._angles.times
-            self._angles.add(measurement.time, _pan_tilt(measurement))
-            self._check_speed(measurement)
+            changed = not self.joints.series.times
+            self.joints.add(measurement)
         elif measurement.child in (SOUND_LINK, PICTURE_LINK):
             changed = self._links.get(measurement.child) != measurement.parent
             self._links[measurement.child] = measurement.parent
@@ -53,7 +40,7 @@ class PoseHistory:
         """Time has gone back to `time`. Static transforms stay, because they are not sent again."""
         self._latest = None
         self._tree.rewind(time)
-        self._angles.rewind(time)
+        self.joints.rewind(time)
 
     @property
     def tracking_frame(self) -> str:
@@ -71,6 +58,10 @@ class PoseHistory:
         return not self._layout.placed or (bool(self._frames.joint) and not self.moved_by_tf)
 
     @property
+    def moved_by_joints(self) -> bool:
+        return self._layout.turntable
+
+    @property
     def moved_by_tf(self) -> bool:
         return bool(self._tree.motions(self._layout.head.frame, self._layout.tracking))
 
@@ -78,7 +69,7 @@ class PoseHistory:
     def rate_hz(self) -> float:
         """How often the head's pose has come lately; 0 if nothing moves it."""
         motions = self._tree.motions(self._layout.head.frame, self._layout.tracking).values()
-        series = [motion.times for motion in ([self._angles] if self._layout.turntable else motions)]
+        series = [motion.times for motion in ([self.joints.series] if self._layout.turntable else motions)]
         return min(((len(t) - 1) / (t[-1] - t[0]) for t in series if len(t) > 1), default=0.0)
 
     def array(self, time: float) -> Pose:
@@ -97,6 +88,11 @@ class PoseHistory:
         return (
             self._head(time) @ head_in_frame.inverse() @ self._place(layout.camera, layout.head.frame, time)
         )
+
+    def camera_mount(self, time: float) -> Pose | None:
+        """The camera in the head's frame."""
+        camera = self.camera(time)
+        return camera and self._head(time).inverse() @ camera
 
     def faults(self, time: float) -> list[str]:
         """What is missing or stale at `time`, each as one line with its remedy."""
@@ -123,8 +119,7 @@ class PoseHistory:
             )
         sources = {f"transform of `{frame}` on /tf": motion for frame, motion in moving.items()}
         if layout.turntable:
-            sources["angle of the head"] = self._angles
-            faults += [IN_DEGREES] * self._in_degrees
+            sources["angle of the head"] = self.joints.series
         for name, motion in sources.items():
             if motion.times and not motion.times[0] - STALE_S < time < motion.times[-1] + STALE_S:
                 faults.append(
@@ -134,10 +129,11 @@ class PoseHistory:
         return faults
 
     def _head(self, time: float) -> Pose:
-        if self._latest is None or self._latest[0] != time:
+        key = time, self.joints.scales
+        if self._latest is None or self._latest[0] != key:
             layout = self._layout
             pose = self._place(layout.head, layout.tracking, time)
-            self._latest = time, pose @ self._angles.at(time) if layout.turntable else pose
+            self._latest = key, pose @ self.joints.series.at(time) if layout.turntable else pose
         return self._latest[1]
 
     def _place(self, mount: Mount, base: str, time: float) -> Pose:
@@ -147,17 +143,6 @@ class PoseHistory:
     @cached_property
     def _layout(self) -> Layout:
         sound, picture = (self._links.get(link, "") for link in (SOUND_LINK, PICTURE_LINK))
-        return find_layout(self._tree, self._frames, sound, picture, self._camera, bool(self._angles.times))
-
-    def _check_speed(self, angle: HeadAngle) -> None:
-        last, self._last_angle = self._last_angle, angle
-        if last and angle.time > last.time:
-            too_fast = abs(angle.yaw - last.yaw) > _FASTEST * (angle.time - last.time)
-            self._too_fast = self._too_fast + 1 if too_fast else 0
-            self._in_degrees |= self._too_fast >= _TOO_FAST_IN_A_ROW and abs(angle.yaw) > 2 * math.pi
-
-
-def _pan_tilt(angle: HeadAngle) -> Pose:
-    """As `Pose.from_rpy((0, pitch, yaw))`, at a tenth of its cost."""
-    cy, sy, cp, sp = math.cos(angle.yaw), math.sin(angle.yaw), math.cos(angle.pitch), math.sin(angle.pitch)
-    return Pose(np.array([[cy * cp, -sy, cy * sp], [sy * cp, cy, sy * sp], [-sp, 0, cp]]))
+        return find_layout(
+            self._tree, self._frames, sound, picture, self._camera, bool(self.joints.series.times)
+        )

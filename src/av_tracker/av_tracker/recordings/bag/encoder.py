@@ -49,7 +49,7 @@ class Encoder:
         self.epoch = epoch
         self._camera, self._compressed, self._sample_format = rig.camera, compressed, sample_format
         frames = frames or FrameSettings()
-        self._joint = frames.joint or "head_yaw"
+        self._joints = [frames.joint or "head_yaw", *filter(None, [frames.tilt_joint])]
         self._frame_ids = {SOUND_LINK: frames.array, PICTURE_LINK: frames.camera}
         self._formats: dict[str, PcmFormat] = {}
         self._static: dict[str, dict[str, Any]] = {}
@@ -64,7 +64,8 @@ class Encoder:
         if isinstance(item, Transform):
             return self._transform(item)
         if isinstance(item, HeadAngle):
-            fields = {"header": self._header(item.time), "name": [self._joint], "position": [float(item.yaw)]}
+            position = [float(item.yaw), float(item.pitch)][: len(self._joints)]
+            fields = {"header": self._header(item.time), "name": self._joints, "position": position}
             return [Message(JOINT_TOPIC, JOINT_TYPE, fields)]
         return [Message(SPEAKING_TOPIC, "std_msgs/msg/Bool", {"data": bool(item.speaking)})]
 
