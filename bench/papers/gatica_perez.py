@@ -1,6 +1,8 @@
 """Gatica-Perez et al.: the head errors of Fig. 4, by modality and by the number of particles."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -76,22 +78,17 @@ def simulated_rig(data: Data) -> Rig:
 
 def walking(data: Data, rig: Rig, out: Path) -> Table:
     yield ["modality", "mean error (px)", "median error (px)", "the paper's mean", "the paper's median"]
-    settings, walk = load_settings("gatica-perez"), data.simulate(SCENES["walk"])
-    scans, truth = scans_of(walk, settings, rig)[1], truth_of(walk)
-    truth = truth[np.isfinite(truth["u_px"])]
-
-    def errors(name: str, particles: int, seed: int) -> Run:
-        own = load_settings("gatica-perez", None, {"seed": seed, "gatica_perez.particles": particles})
-        times, u, v = np.array(list(MODALITIES[name](rig, scans, own, truth))).T
-        true_u, true_v = (np.interp(times, truth["time_s"], truth[axis]) for axis in ("u_px", "v_px"))
-        return times, np.hypot(u - true_u, v - true_v)
-
-    runs = {
-        name: {
-            count: [errors(name, count, seed) for seed in range(data.seeds)] for count in data.some(COUNTS)
-        }
-        for name in MODALITIES
-    }
+    runs: dict[str, dict[int, list[Run]]] = {name: defaultdict(list) for name in MODALITIES}
+    for seed in range(data.seeds):
+        # Each run has its own recording: noise in the video decides the contour as much as the particles do.
+        walk = data.simulate(SCENES["walk"] | {"seed": seed})
+        scans, truth = scans_of(walk, load_settings("gatica-perez"), rig)[1], truth_of(walk)
+        truth = truth[np.isfinite(truth["u_px"])]
+        for (name, modality), count in product(MODALITIES.items(), data.some(COUNTS)):
+            settings = load_settings("gatica-perez", None, {"seed": seed, "gatica_perez.particles": count})
+            times, u, v = np.array(list(modality(rig, scans, settings, truth))).T
+            true_u, true_v = (np.interp(times, truth["time_s"], truth[axis]) for axis in ("u_px", "v_px"))
+            runs[name][count].append((times, np.hypot(u - true_u, v - true_v)))
     for name, published in PUBLISHED.items():
         each = [error for _, error in runs[name][COUNTS[-1]]]
         yield [name, *(spread([average(e) for e in each], 1) for average in (np.mean, np.median)), *published]
@@ -133,7 +130,7 @@ def _plot(runs: dict[str, dict[int, list[Run]]]) -> Figure:
         medians = np.array([[np.median(error) for _, error in each] for each in by_particles.values()])
         if name == "audio":
             by_time.plot(*by_particles[COUNTS[-1]][0], "x", color=colour, markersize=4)
-            by_count.axhline(medians[0, 0], color=colour, label=name)
+            by_count.axhline(medians.mean(), color=colour, label=name)
             continue
         for run in by_particles[COUNTS[-1]]:
             by_time.plot(*run, color=colour, linewidth=0.6, alpha=0.4)
