@@ -21,7 +21,9 @@ STATES = {
     "<": replace(SEEN, p_speech=1, p_facing=0.1),
     ".": UNSEEN,
     "!": replace(UNSEEN, p_speech=1),
-    "?": replace(UNSEEN, p_exists=0.3),
+    "~": replace(UNSEEN, azimuth=0.2, azimuth_std=0.3),
+    "-": replace(UNSEEN, p_exists=0.3, p_human=0.3, azimuth_std=0.3),
+    "?": replace(UNSEEN, p_exists=0.1),
     "r": replace(SEEN, p_human=0.1),
 }
 
@@ -47,7 +49,7 @@ def told(*rows, **targets):
 def test_a_visitor_arrives_leaves_and_returns():
     presence, (arrived, left, returned) = run(" oooooo??            ooooo")
     assert [(e.time, e.type) for e in (arrived, left, returned)] == [
-        (0.5, "arrived"), (0.9, "left"), (2.5, "returned")
+        (0.3, "arrived"), (0.9, "left"), (2.3, "returned")
     ]  # fmt: skip
     assert (left.person.last_seen, left.person.track.in_view) == (0.6, False)
     assert returned.away == pytest.approx(1.5)
@@ -59,13 +61,23 @@ def test_someone_who_speaks_arrives_at_once():
 
 
 def test_a_radio_a_glimpse_and_a_flicker_are_no_events():
-    assert told("rrrrrrrrrr", "ooo    ooo    ") == []
-    assert told("ooooo??ooo  oo") == [(0.4, "arrived", 1)]
+    assert told("rrrrrrrrrr", "oo    oo    ", "-------") == []
+    assert told("ooooo??ooo  oo----------o") == [(0.2, "arrived", 1)]
 
 
 def test_someone_the_head_has_turned_from_is_still_here_but_not_in_view():
     (person,) = run("oo##oo" + "." * 100)[0].people
     assert (person.last_heard, person.last_seen, person.track.in_view) == (0.3, 0.5, False)
+
+
+def test_someone_who_walks_out_of_view_has_left_while_their_track_lasts():
+    assert told("ooooo...~~~~~~~~~~~~~~~~~~......!") == [
+        (0.2, "arrived", 1),
+        (1.0, "left", 1),
+        (3.2, "returned", 1),
+    ]
+    assert told("oo" + "~" * 30) == []
+    assert told("ooooo" + "." * 30 + "~" * 30) == [(0.2, "arrived", 1)]
 
 
 @pytest.mark.parametrize(
@@ -83,8 +95,8 @@ def test_facing_is_averaged_over_the_last_turn_of_speech(row, expected):
 
 
 def test_someone_who_is_recognised_at_once_only_returns():
-    events = told("ooooo           ooo", "             ooo1")
-    assert events[2:] == [(1.6, "merged", 1), (1.7, "returned", 1)]
+    events = told("ooooo          ooo", "             oo1")
+    assert events[2:] == [(1.5, "merged", 1), (1.5, "returned", 1)]
 
 
 def test_someone_who_is_recognised_late_returns_with_what_they_have_said():
@@ -120,7 +132,7 @@ def test_everyone_leaves_when_time_goes_back_because_ids_begin_again():
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
-@given(*[st.text("ooo#.?r  ", min_size=30, max_size=30)] * 3, st.integers(0, 30), st.integers(0, 30))
+@given(*[st.text("ooo#.~?r  ", min_size=30, max_size=30)] * 3, st.integers(0, 30), st.integers(0, 30))
 def test_the_events_alone_tell_who_is_here(first, second, third, early, late):
     early, late = sorted((early, late))
     presence, here = Presence(Settings()), set()

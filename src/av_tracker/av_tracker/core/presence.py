@@ -5,14 +5,20 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from av_localization.audio.block import STEP_S
+from av_localization.core.geometry import wrap
 from av_localization.core.time import went_back
 from av_tracker.core.estimates import Estimate, Track
 from av_tracker.core.settings import Settings
 
-ARRIVAL_S = 0.4
+ARRIVAL_S = 0.2
 """How long a silent person must be there. A returning one often gets their old id back meanwhile."""
 DEPARTURE_S = 0.3
 """How long a person must be missing."""
+_STAYS = 0.2
+"""Someone who is here stays so down to this probability of existing, and of being human."""
+_WALKING_STD, _WALKING_MOVE, _WALKING_S = math.radians(12), math.radians(3), 1.2
+"""A direction that is this unsure and has moved this far, this soon after someone was in view, shows that
+they have walked out. That of someone who stands still takes several seconds."""
 _MOST_FORMER_IDS = 32
 
 
@@ -52,6 +58,9 @@ class _Record:
     until: float
     """The latest stretch of estimates that took the track for a person."""
     here: bool = False
+    walked_out: bool = False
+    """Their track may last, but they are missing until they are seen or heard again."""
+    seen_azimuth: float = math.nan
     left: float = -math.inf
 
 
@@ -61,6 +70,7 @@ class Presence:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self._records: dict[int, _Record] = {}
+        self._tracked: set[int] = set()
         self._time = -math.inf
 
     @property
@@ -73,22 +83,27 @@ class Presence:
         ended = {former for former, _ in estimate.merged}
         events += [event for pair in estimate.merged for event in self._merge(*pair, estimate)]
         for track in estimate.tracks:
-            if track.is_person and track.id not in ended:
+            is_here = track.id in self._records and self._records[track.id].here
+            stays = is_here and min(track.p_exists, track.p_human) >= _STAYS
+            if (track.is_person or stays) and track.id not in ended:
                 events += self._observe(track)
         # Counted from here, the filter's memory starts up to `patience_s` later.
         kept_s = self.settings.targets.memory_s + self.settings.targets.patience_s
+        self._tracked = {track.id for track in estimate.tracks}
         for track_id, record in list(self._records.items()):
             if not _lasts(missing_s := self._time - record.until, DEPARTURE_S):
                 continue
             if record.here:
                 events.append(self._leave(record))
-            if missing_s > kept_s or not record.person.visits:
+            if track_id not in self._tracked and (missing_s > kept_s or not record.person.visits):
                 del self._records[track_id]
         return events
 
     def forget(self) -> None:
-        """Drop what is kept of those who have left."""
-        self._records = {track_id: record for track_id, record in self._records.items() if record.here}
+        """Drop what is kept of those whose tracks have ended."""
+        self._records = {
+            n: record for n, record in self._records.items() if record.here or n in self._tracked
+        }
 
     def finish(self) -> list[PersonEvent]:
         """Everyone leaves and is forgotten, because the ids are about to begin again."""
@@ -98,11 +113,19 @@ class Presence:
     def _observe(self, track: Track) -> list[PersonEvent]:
         time = self._time
         record = self._records.setdefault(track.id, _Record(Person(track), time, time))
+        is_lost = (
+            time - record.person.last_seen < _WALKING_S
+            and track.azimuth_std > _WALKING_STD
+            and abs(wrap(track.azimuth - record.seen_azimuth)) > _WALKING_MOVE
+        )
+        record.walked_out = (record.walked_out or is_lost) and not (track.in_view or track.speaking)
+        if record.walked_out:
+            return []
         if not record.here and _lasts(time - record.until, DEPARTURE_S + STEP_S):
             record.since = time
         person = replace(record.person, track=track)
         if track.in_view:
-            person = replace(person, last_seen=time)
+            person, record.seen_azimuth = replace(person, last_seen=time), track.azimuth
         record.person, record.until = self._heard(person) if track.speaking else person, time
         if record.here or not (track.speaking or _lasts(time - record.since, ARRIVAL_S)):
             return []
