@@ -1,5 +1,6 @@
 import argparse
 
+import cv2
 import numpy as np
 import pytest
 
@@ -209,6 +210,18 @@ def test_microphones_in_xml_serve_as_a_rig_or_in_one(saved, text):
 def test_unusable_xml_is_refused_with_the_cause(saved, text, cause):
     with pytest.raises(InputError, match=cause):
         load_rig(saved(text, "mics.xml"))
+
+
+def test_a_calibration_that_opencv_wrote_gives_its_lens(tmp_path):
+    file = cv2.FileStorage(str(tmp_path / "lens.yml"), cv2.FILE_STORAGE_WRITE)
+    file.write("image_width", 640)
+    file.write("image_height", 480)
+    file.write("camera_matrix", np.array([[320.0, 0, 319.5], [0, 320, 239.5], [0, 0, 1]]))
+    file.write("distortion_coefficients", np.array([[-0.2, 1e-5, 0, 0, 0]]))
+    file.release()
+    camera = load_rig(tmp_path / "lens.yml").camera
+    assert camera.horizontal_fov_deg == pytest.approx(90)
+    assert camera.distortion == pytest.approx((-0.2, 1e-5, 0, 0, 0))
 
 
 def test_a_cameras_calibration_file_gives_its_lens_at_any_size(saved, tmp_path):

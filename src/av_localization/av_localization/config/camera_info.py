@@ -1,4 +1,4 @@
-"""Reads the lens out of the YAML file that ROS's camera calibration writes."""
+"""Reads the lens out of the YAML file that ROS's or OpenCV's camera calibration writes."""
 
 import math
 from pathlib import Path

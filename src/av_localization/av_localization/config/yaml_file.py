@@ -56,6 +56,8 @@ class _Loader(yaml.SafeLoader):
         super().__init__(stream)
         # Text that is pasted from a web page has no-break spaces.
         self.buffer = self.buffer.replace("\xa0", " ")
+        # OpenCV opens its files with a directive that YAML does not have.
+        self.buffer = self.buffer.removeprefix("%YAML:1.0")
         self._depth = 0
         self._values = 0
         self._sizes: dict[yaml.Node | None, int] = {}
@@ -85,6 +87,9 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(None, None, f"{key.value!r} is given twice", key.start_mark)
             seen.add(key.value)
         return node
+
+
+_Loader.add_constructor("tag:yaml.org,2002:opencv-matrix", _Loader.yaml_constructors["tag:yaml.org,2002:map"])
 
 
 def validated(model: type[Model], data: Any, source: object) -> Model:
