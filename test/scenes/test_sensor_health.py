@@ -222,6 +222,12 @@ def test_a_frozen_camera_is_named_and_is_no_evidence_until_it_moves_again(talk_f
     assert not any(usable[time] for time in usable if 3.5 < time < 6)
 
 
+def test_a_camera_that_was_always_frozen_is_found_by_a_turn_and_then_left_out(talk_folder):
+    first = next(item.image for item in load(talk_folder)[1] if isinstance(item, Frame))
+    estimates, faults = run(talk_folder, pictures(lambda image: first))
+    assert "not frozen" in faults and max(heads(estimates)) < 6
+
+
 def test_a_still_scene_without_noise_is_not_frozen(render, talk_scene):
     empty = talk_scene | {"people": [], "duration_s": 6, "robot": {"yaw_deg": {0: 0, 3: 5}}}
     assert run(render(empty))[1] == ""

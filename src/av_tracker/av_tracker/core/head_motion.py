@@ -24,11 +24,12 @@ _GOOD_FIT, _CLEAR_FIT, _BAD_FIT = 0.25, 0.35, 0.45
 _CLEARLY_BETTER = math.radians(1.5)
 _DISTINCT_S = 0.06
 _FIT_EVERY_S = 0.25
-_WRONG_IN_A_ROW = 3
+_WRONG_IN_A_ROW, _WRONG_WHILE_AWAITING_SOUND = 3, 12
+"""So many fits pass before a fault is named, in which the right scales may yet be found."""
 
 _OPPOSITE = (
-    "The picture turns the opposite way to the head's angle. Change the angle's sign, so that left is "
-    "positive (frames.joint_scale), or check the camera's roll and that its picture is not mirrored."
+    "The picture turns the opposite way to the head's angle. Make left positive, by frames.joint_scale or, "
+    "where TF moves the head, by the joint's axis; or check the camera's roll and that it does not mirror."
 )
 _MIRRORED = (
     "The picture turns the opposite way to the head's angle and to the sounds, so it is mirrored or upside "
@@ -70,7 +71,9 @@ class HeadMotion:
 
     @property
     def pictures_mislead(self) -> bool:
-        return self.disagreement in (_MIRRORED, _PICTURE_STANDS)
+        """A camera that stood may have been frozen, and may recover before the head turns again."""
+        stood = self.disagreement == _PICTURE_STANDS and self._posed[-1][0] - self._moved_at < self._memory_s
+        return stood or self.disagreement == _MIRRORED
 
     @property
     def correction(self) -> float:
@@ -127,9 +130,8 @@ class HeadMotion:
             self.delay = float(DELAYS[best])
 
         # Only where the poses are known for every delay.
-        settled = (samples[:, 0] - samples[:, 1] - DELAYS[-1] >= poses[0, 0]) & (
-            samples[:, 0] - DELAYS[0] <= now
-        )
+        ends, spans = samples[:, :2].T
+        settled = (ends - spans - DELAYS[-1] >= poses[0, 0]) & (ends - DELAYS[0] <= now)
         best = errors[:, settled].sum(axis=1).argmin()
         used = settled & (errors[best] > 0)
         motion = max(lengths(seen[used]).sum(), lengths(posed[best, used]).sum())
@@ -140,16 +142,15 @@ class HeadMotion:
             self.refutations -= 1
             return
         cause = _describe(seen[settled], posed[:, settled])
-        if self._poses and self._poses.moved_by_joints:
-            cause = self._rescale(poses[:, 0], samples[settled], cause)
-        elif cause == _POSE_STANDS:
-            # No refutation: tracks in the frame of a robot that turns are still right in that frame.
-            self.refutations -= 1
-        if not cause:
+        by_joints = bool(self._poses and self._poses.moved_by_joints)
+        if by_joints and not (cause := self._rescale(poses[:, 0], samples[settled], cause)):
             return
-        self.refutations, self.refuted_by = self.refutations + 1, cause
+        # Without an angle, tracks are still right in the frame of the robot that turns.
+        if by_joints or cause != _POSE_STANDS:
+            self.refutations, self.refuted_by = self.refutations + 1, cause
         self._wrong_in_a_row += 1
-        if self._wrong_in_a_row >= _WRONG_IN_A_ROW * (4 if self._awaits_sound else 1) or self.disagreement:
+        patience = _WRONG_WHILE_AWAITING_SOUND if self._awaits_sound else _WRONG_IN_A_ROW
+        if self._wrong_in_a_row >= patience or self.disagreement:
             self.disagreement = cause
 
     def _rescale(self, times: Array, samples: Array, cause: str) -> str:
