@@ -7,10 +7,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from av_localization.config.rig import RIG_FILE, RIG_SUFFIXES, load_rig
-from av_localization.errors import InputError
+from av_localization.errors import InputError, listed
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.bag import BAG_METADATA, BAG_SUFFIXES
-from av_tracker.recordings.folder.names import files_in, listed, of_kind
+from av_tracker.recordings.folder.names import files_in, of_kind
 from av_tracker.recordings.folder.recording import FolderRecording
 from av_tracker.recordings.protocol import Recording
 

@@ -7,6 +7,7 @@ from typing import Any
 from av_localization.core.geometry import Pose
 from av_localization.core.inputs import HeadAngle, Transform
 from av_localization.core.time import stamp_of
+from av_localization.errors import listed
 from av_tracker.tf.settings import FrameSettings
 
 TF_TYPES = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
@@ -59,7 +60,7 @@ class JointDecoder:
         if not self._names or (named <= self._names and (self._pan or len(self._candidates) < 2)):
             return ""
         return (
-            f"It is unclear which joint turns the head; joint_states has {listed(self._names)}. Set "
+            f"It is unclear which joint turns the head; joint_states has {listed(sorted(self._names))}. Set "
             "frames.joint to its name (and frames.tilt_joint, if one tilts it), or to none if none does."
         )
 
@@ -77,7 +78,3 @@ class JointDecoder:
         if (yaw := angles.get(self.pan)) is None:
             return None
         return HeadAngle(stamp_of(message, received), float(yaw), self._pitch)
-
-
-def listed(names: set[str], most: int = 30) -> str:
-    return ", ".join(sorted(names)[:most]) + (", ..." if len(names) > most else "")

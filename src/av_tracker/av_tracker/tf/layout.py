@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from av_localization.core.geometry import Pose
+from av_localization.errors import listed
 from av_tracker.tf.buffer import TransformBuffer
-from av_tracker.tf.decoder import listed
 from av_tracker.tf.settings import FrameSettings
 
 USUAL = FrameSettings()
@@ -78,7 +78,7 @@ def find_layout(
     unplaced = ""
     found = frames.array in (array, frames.tracking) or array in in_any_case
     if not found and (ambiguous or frames.array != USUAL.array):
-        choices = f"one of {listed(known)}" if known else "a frame on /tf"
+        choices = f"one of {listed(sorted(known))}" if known else "a frame on /tf"
         unplaced = (
             f"TF has no frame `{frames.array}` for the array. Publish its transform, or set frames.array "
             f"to the frame that the rig's positions are in: {choices}."

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from av_localization.config.rig import Camera, Rig
 from av_localization.core.inputs import AudioChunk, Frame, HeadAngle, Input, Transform
-from av_localization.errors import InputError
+from av_localization.errors import InputError, listed
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.bag.decoder import BagDecoder
 from av_tracker.recordings.bag.reader import BagReader
@@ -81,7 +81,7 @@ class BagRecording:
         bag, topics, chosen = self._bag, self.topics, self._settings.bag
         if not topics.image and not (topics.audio and self.rig.array):
             cause = f"{rig_path} has no `array`" if topics.audio else f"{path} has no sound"
-            there = ", ".join(f"{name} ({bag.channels[name].type})" for name in sorted(bag.channels)[:20])
+            there = listed(f"{name} ({bag.channels[name].type})" for name in sorted(bag.channels))
             raise InputError(
                 f"{cause}, and there are no pictures among {there}. "
                 "Record the array's or the camera's topics, and describe them in the rig."

@@ -8,7 +8,7 @@ from os.path import commonpath
 
 from av_localization.audio import decoder as audio
 from av_localization.audio.channels import CHANNEL_TOPIC
-from av_localization.errors import InputError
+from av_localization.errors import InputError, listed
 from av_localization.vision import decoder as vision
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.bag.reader import BagReader, usual_fields
@@ -99,7 +99,7 @@ def candidates(bag: BagReader, like: re.Pattern[str]) -> str:
         for name, channel in sorted(bag.channels.items())
         if like.search(name + channel.type) and not channel.type.endswith("Info")
     ]
-    return f"These are depth, outputs or of an unreadable type: {', '.join(found[:10])}. " if found else ""
+    return f"These are depth, outputs or of an unreadable type: {listed(found)}. " if found else ""
 
 
 def _channel_sets(sounds: Sequence[str]) -> dict[str, dict[str, int]]:
@@ -141,13 +141,13 @@ def _choose(key: str, wanted: str, possible: Sequence[str], likely: Sequence[str
         for name in possible:
             if name.lstrip("/") == wanted.lstrip("/"):
                 return name
-        remedy = f"Choose from: {', '.join(possible)}" if possible else "Leave that setting out"
+        remedy = f"Choose from: {listed(possible)}" if possible else "Leave that setting out"
         raise InputError(
             f"The bag has no messages of that kind on {wanted}, which bag.{key} names. {remedy}."
         )
     if len(likely) > 1:
         raise InputError(
-            f"The bag has several topics for {key}: {', '.join(likely)}. Choose with --set bag.{key}=TOPIC."
+            f"The bag has several topics for {key}: {listed(likely)}. Choose with --set bag.{key}=TOPIC."
         )
     return likely[0] if likely else ""
 

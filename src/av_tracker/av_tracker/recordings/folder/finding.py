@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING
 from av_localization.audio.pcm import PcmFormat
 from av_localization.config.odas import read_odas_format
 from av_localization.config.rig import Camera, Rig
-from av_localization.errors import InputError
+from av_localization.errors import InputError, listed
 from av_tracker.core.settings import Settings
 from av_tracker.recordings.folder import names
 from av_tracker.recordings.folder.head_angles import angle_column
-from av_tracker.recordings.folder.names import SOUND_SUFFIXES, VIDEO_SUFFIXES, called, listed, of_kind, option
+from av_tracker.recordings.folder.names import SOUND_SUFFIXES, VIDEO_SUFFIXES, called, of_kind, option
 from av_tracker.recordings.folder.sound import Sound, open_sounds, side_by_side
 
 if TYPE_CHECKING:

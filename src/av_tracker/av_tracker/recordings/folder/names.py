@@ -10,30 +10,11 @@ from pathlib import Path
 
 import soundfile
 
-from av_localization.errors import InputError
+from av_localization.errors import InputError, listed
 from av_tracker.recordings.folder.sound import RAW_SUFFIXES
 
-VIDEO_SUFFIXES = {
-    f".{name}"
-    for name in [
-        "mp4",
-        "mkv",
-        "avi",
-        "mov",
-        "webm",
-        "mpg",
-        "mpeg",
-        "m4v",
-        "mts",
-        "m2ts",
-        "ts",
-        "mxf",
-        "wmv",
-        "flv",
-        "ogv",
-        "3gp",
-    ]
-}
+VIDEO_SUFFIXES = {".mp4", ".mkv", ".avi", ".mov", ".webm", ".mpg", ".mpeg", ".m4v"}
+VIDEO_SUFFIXES |= {".mts", ".m2ts", ".ts", ".mxf", ".wmv", ".flv", ".ogv", ".3gp"}
 SOUND_SUFFIXES = RAW_SUFFIXES | {
     f".{name.lower()}"
     for name in (
@@ -41,7 +22,6 @@ SOUND_SUFFIXES = RAW_SUFFIXES | {
         *["aif", "aifc", "oga", "opus", "snd", "sph", "wave", "bwf", "m4a", "mka", "aac", "wv"],
     )
 }
-_MOST_LISTED = 12
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -91,12 +71,6 @@ def series(files: Sequence[Path]) -> dict[str, dict[int, Path]]:
         for pattern, number in [option for option in options if counts[option[0]] > 1][-1:]:
             groups[pattern][number] = file
     return {pattern: group for pattern, group in groups.items() if len(group) > 1}
-
-
-def listed(names: Iterable[str]) -> str:
-    names = list(names)
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more
 
 
 def option(key: str, *names: str) -> str:
