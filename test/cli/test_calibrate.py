@@ -9,6 +9,7 @@ from av_localization.core.geometry import Pose, angle_between, normalised
 from av_tracker.cli.main import main
 from av_tracker.core.agreement import DISAGREEMENT
 from av_tracker.evaluation import evaluate
+from av_tracker.inspection.faults import collected_faults
 from av_tracker.methods import load_settings
 from av_tracker.pipeline import Pipeline
 from av_tracker.recordings.opening import open_recording
@@ -115,7 +116,9 @@ def test_a_rig_that_no_turn_of_the_board_can_mend_is_refused(render, tmp_path, c
 def test_a_preset_alone_puts_the_id_on_the_face(render, tmp_path, caplog, rpy_deg):
     recording, rig = render(WALKING), tmp_path / "preset.yaml"
     rig.write_text(f"array: {{preset: respeaker-usb-v2, rpy_deg: {list(rpy_deg)}}}")
-    track(recording, tmp_path / "out", rig=rig)
+    with collected_faults() as faults:
+        track(recording, tmp_path / "out", rig=rig)
+    assert not any("learnt" in fault for fault in faults)
     figures = evaluate(recording, tmp_path / "out")
     assert "learnt from the recording" in caplog.text and "Nothing says where" not in caplog.text
     assert figures["head_lost"] < 0.1 and ("upside down" in caplog.text) == any(rpy_deg)

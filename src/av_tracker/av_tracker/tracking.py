@@ -11,7 +11,7 @@ from typing import Any
 
 from av_localization.config.rig import rig_keys
 from av_localization.errors import InputError
-from av_tracker.calibration.unknown_pose import with_camera_pose
+from av_tracker.calibration.unknown_pose import Recalibrated, with_camera_pose
 from av_tracker.core.estimates import Estimate
 from av_tracker.core.settings import Settings
 from av_tracker.inspection.faults import FaultLog, collected_faults
@@ -140,15 +140,11 @@ def _write(
             if isinstance(product, Estimate):
                 progress(product.time, recording.duration)
     if extras.report:
+        inputs = inspection.inputs
+        if isinstance(recording, Recalibrated):
+            inputs["Camera"] += ", pose learnt from this recording"
         Report(
-            folder,
-            name,
-            maps.plot.duration,
-            speech.turns,
-            activity,
-            portraits.jpegs,
-            inspection.inputs,
-            faults,
+            folder, name, maps.plot.duration, speech.turns, activity, portraits.jpegs, inputs, faults
         ).write()
     return speech.turns
 

@@ -41,8 +41,9 @@ def with_camera_pose(recording: Recording, settings: Settings) -> Recording:
         round(learnt.camera.rpy_deg[2]),
         "" if learnt.array == rig.array else ", the array is upside down",
         learnt.camera.residual_deg,
+        extra={"is_fault": False},
     )
-    return _Recalibrated(recording, learnt)
+    return Recalibrated(recording, learnt)
 
 
 def _tf_places_the_camera(recording: Recording, settings: Settings) -> bool:
@@ -53,7 +54,7 @@ def _tf_places_the_camera(recording: Recording, settings: Settings) -> bool:
     return poses.camera(0.0) is not None
 
 
-class _Recalibrated:
+class Recalibrated:
     """Pictures get the lens and the delay of another rig."""
 
     def __init__(self, recording: Recording, rig: Rig) -> None:

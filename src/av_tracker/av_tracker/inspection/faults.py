@@ -30,7 +30,7 @@ class _Collector(logging.Handler):
         self.lines: list[str] = []
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.getMessage() not in self.lines:
+        if getattr(record, "is_fault", True) and record.getMessage() not in self.lines:
             self.lines.append(record.getMessage())
 
 
