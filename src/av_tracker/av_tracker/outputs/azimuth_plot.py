@@ -111,7 +111,7 @@ class AzimuthPlot:
         for degrees in range(every * math.ceil(low / every), math.floor(high) + 1, every):
             y = top + (high - degrees) / (high - low) * _ROWS
             pen.line((LEFT, y, LEFT + PLOT_WIDTH, y), _GRID)
-            shown = degrees if abs(degrees) <= 180 else (degrees + 180) % 360 - 180
+            shown = degrees if abs(degrees) <= 180 else 180 - (180 - degrees) % 360
             pen.text((LEFT - 6, y), f"{shown}°", _INK, anchor="rm")
         tick = next((tick for tick in _TICKS_S if self.duration / tick <= 12), self.duration / 8)
         for time in np.arange(0, self.duration + STEP_S / 2, tick):
