@@ -76,7 +76,7 @@ def test_the_likelihood_ratio_is_that_of_the_gamma_model_with_the_level_unknown(
     a = np.exp(1j * wave * array.offsets @ direction[0])
     distances = np.linalg.norm(array.offsets[:, None] - array.offsets, axis=2)
     noise = np.sinc(wave * distances / np.pi) + LOADING * np.eye(count)
-    gamma = 3 / (a.conj() @ np.linalg.solve(noise, a)).real
+    gamma = 0.86 / 0.14 / (a.conj() @ np.linalg.solve(noise, a)).real
 
     def density(covariance):
         return 1 / np.linalg.det(covariance).real / (z.conj() @ np.linalg.solve(covariance, z)).real ** count

@@ -5,6 +5,8 @@ scaled to unit length, z no longer depends on the level, and all that it says ab
 match c = |aᴴz|² with that direction's steering vector, whitened and scaled likewise.
 """
 
+import math
+
 import numpy as np
 
 from av_localization.audio.block import RATE
@@ -17,14 +19,22 @@ BAND = slice(6, 174)
 """The bins from 190 to 5400 Hz."""
 LOADING = 0.03
 """The share of noise that differs between microphones. It also allows for their unequal gains."""
-_DIRECT_SHARE = 0.75
+_DIRECT_SHARE = 0.86
 """γ / (γ + σ) along a, after whitening, in a bin in which the direct path leads."""
+_USUAL_RISE = 5.0
+_MOST_DIMENSIONS = 16
+"""More microphones than this are not independent witnesses, and their ratio would overflow."""
 
 
 def powers(vectors: Array) -> Array:
     """|v|² along the last axis of a contiguous complex64 array."""
     parts = vectors.view(np.float32)
     return np.einsum("...i,...i->...", parts, parts)
+
+
+def trust(rises: Array) -> Array:
+    """The relative odds that a snapshot is a direct path, which grow with the rise of its power."""
+    return np.sqrt(np.minimum(np.abs(rises) / _USUAL_RISE, 3))
 
 
 class Matrices:
@@ -75,9 +85,16 @@ class BinModel:
         signatures = self.signatures(directions, bins)
         return np.abs(signatures @ snapshots.conj().swapaxes(-1, -2)) ** 2 / powers(signatures)[..., None]
 
+    def log_ratio(self, match: Array) -> Array:
+        """Of a direct path against diffuse sound alone: log (1 - g)(1 - g c)⁻ᴹ."""
+        tempering = min(_MOST_DIMENSIONS / self.count, 1)
+        return tempering * math.log(1 - _DIRECT_SHARE) - tempering * self.count * np.log(
+            1 - _DIRECT_SHARE * match
+        )
+
     def likelihood_ratio(self, match: Array) -> Array:
-        """Of a direct path against diffuse sound alone. Under diffuse sound its mean is 1."""
-        return (1 - _DIRECT_SHARE) * (1 - _DIRECT_SHARE * match) ** -float(self.count)
+        """Under diffuse sound its mean is 1."""
+        return np.exp(self.log_ratio(match))
 
     def apart(self, a: Array, b: Array) -> Array:
         """How different two directions sound: their angle at best, and 0 for mirror images."""

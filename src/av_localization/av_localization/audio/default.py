@@ -14,7 +14,6 @@ from av_localization.core.evidence import OnsetEvidence
 from av_localization.core.geometry import Array
 from av_localization.core.time import went_back
 
-_STEADY_WEIGHT = 0.4
 _VOTES_TO_LISTEN = 2.5
 
 
@@ -55,10 +54,7 @@ class OnsetStage:
         values = spectra.values if spectra.whole.all() else spectra.values[:, spectra.whole]
         whitened = self._model.whiten(values[..., BAND].T)
         snapshots, onsets = self._picker.pick(whitened)
-        weights = np.clip(np.abs(onsets) / 4, 0, 1) * np.where(
-            onsets < 0, np.float32(_STEADY_WEIGHT), np.float32(1)
-        )
-        spectrum, peaks, votes = self._search.run(snapshots, weights)
+        spectrum, peaks, votes = self._search.run(snapshots, onsets)
 
         voice = np.full(len(peaks), np.nan, np.float32)
         clear = np.count_nonzero(votes > _VOTES_TO_LISTEN)
@@ -73,4 +69,5 @@ class OnsetStage:
             peaks=peaks.astype(np.float32),
             votes=votes,
             voice=voice,
+            playing=block.playing,
         )

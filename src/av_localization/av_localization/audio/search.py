@@ -1,10 +1,8 @@
-"""Searches azimuth and elevation for the directions that most snapshots agree on."""
-
-import math
+"""Searches azimuth and elevation for the directions that explain the snapshots best."""
 
 import numpy as np
 
-from av_localization.audio.bin_model import BinModel, Matrices, powers
+from av_localization.audio.bin_model import BinModel, Matrices, powers, trust
 from av_localization.core.geometry import Array, unit_vectors
 
 PEAKS = 3
@@ -15,8 +13,14 @@ _WIDEST_GAP_M = 0.004
 """How far, as a difference in path, a source may be from the grid: a sixteenth of the shortest wave."""
 _SHARED_BINS_M = 0.4
 """Neighbouring bins share their steering vectors: as many as this over the array's radius, up to six."""
-_VOTE_FROM, _FULL_VOTE = 0.15, 0.005
-"""A snapshot's vote for a direction grows between the matches that diffuse sound exceeds this often."""
+_FAINT_SHARE = 0.27
+"""The odds that a snapshot of the usual rise is the direct path of the source that is sought."""
+_STEADY_WEIGHT = 0.4
+_OFF_GRID = 1.15, 3.5
+"""A source lies between the grid's directions, so it explains more than its peak does: a factor and a sum."""
+_HEIGHT, _HEIGHT_SPREAD = 0.1, 0.28
+"""Most talkers are near the horizon: the mean and the spread of the sine of their elevation."""
+_VOTES_SCALE = 6.0
 
 
 def distinct_directions(model: BinModel) -> Array:
@@ -44,34 +48,39 @@ class DirectionSearch:
         signatures /= np.sqrt(powers(signatures))[..., None]
         self._table = Matrices(signatures.conj().swapaxes(1, 2))
         self._groups = np.arange(len(signatures))[:, None]
-        # Under diffuse sound, a match exceeds c with the probability (1 - c) ** (M - 1).
-        floor, full = (math.sqrt(1 - p ** (1 / (model.count - 1))) for p in (_VOTE_FROM, _FULL_VOTE))
-        self._floor, self._full = floor, full
+        self._model = model
+        self._log_prior = -0.5 * ((self.directions[:, 2] - _HEIGHT) / _HEIGHT_SPREAD) ** 2
         self._evenly = np.full(len(self.directions), 1 / len(self.directions), np.float32)
         shown = unit_vectors(SPECTRUM_AZIMUTHS, SPECTRUM_ELEVATIONS[:, None])
         self._shown = model.apart(shown[:, :, None], self.directions).argmin(axis=-1)
 
-    def run(self, snapshots: Array, weights: Array) -> tuple[Array, Array, Array]:
-        """The spectrum, its peaks (PEAKS, 3) from the strongest down, and the votes for each peak.
+    def run(self, snapshots: Array, onsets: Array) -> tuple[Array, Array, Array]:
+        """`OnsetEvidence.spectrum`, `peaks` and `votes`, from its `snapshots` (bins, R, M) and `onsets`.
 
-        `snapshots` is (bins, R, M) and `weights` (bins, R), in single precision. A snapshot that has voted
-        for one peak does not vote for the next, so side lobes make no peaks.
+        A direction scores Σ log(1 + share · ratio / others) over the snapshots, taken as its positive part.
+        Each peak joins the `others` of the next, so side lobes make no peaks.
         """
+        weights = np.where(onsets < 0, np.float32(_STEADY_WEIGHT), np.float32(1))
         # Of the snapshots that share steering vectors, the lighter half would add little.
-        order = weights.reshape(len(self._groups), -1).argsort()
+        order = (np.minimum(np.abs(onsets), 4) * weights).reshape(len(self._groups), -1).argsort()
         voters = order[:, order.shape[1] // 2 :] + self._groups * order.shape[1]
         grouped = snapshots.reshape(order.size, -1).take(voters, axis=0)
-        votes = np.abs(self._table.times(grouped)).reshape(voters.size, -1)
-        votes.clip(self._floor, self._full, out=votes)
-        span = self._full - self._floor
-        weights = weights.take(voters.ravel()) / span
+        log_ratios = self._model.log_ratio(np.abs(self._table.times(grouped)).reshape(voters.size, -1) ** 2)
+        weights = weights.take(voters.ravel())
+        least = -np.log(_FAINT_SHARE * trust(onsets.take(voters.ravel())) + np.float32(1e-20))
 
-        tallies = np.empty((PEAKS, len(self.directions)), np.float32)
-        for tally in tallies:
+        scores = np.empty((PEAKS, len(self.directions)), np.float32)
+        peaks = []
+        for score in scores:
             # BLAS would wake its threads for this, at fifty times the cost.
-            np.einsum("i,ij->j", weights, votes, out=tally)
-            weights = weights * np.square((self._full - votes[:, tally.argmax()]) / span)
-        # What the snapshots give to every direction alike says nothing.
-        tallies -= (tallies @ self._evenly)[:, None]
-        spectrum = (tallies[0] * (1.5 / weights.size)).clip(0, 1)[self._shown]
-        return spectrum, self.directions[tallies.argmax(axis=1)], tallies.max(axis=1)
+            np.einsum("i,ij->j", weights, np.maximum(log_ratios, least[:, None]), out=score)
+            # What the snapshots give to every direction alike says nothing.
+            score -= score @ self._evenly
+            peaks.append(int((score + self._log_prior).argmax()))
+            own = log_ratios[:, peaks[-1]]
+            least = np.logaddexp(least, np.where(own > 0, own * _OFF_GRID[0] + _OFF_GRID[1], own) - 1)
+        votes = _VOTES_SCALE * np.arcsinh(scores / _VOTES_SCALE)
+        spectrum = np.square((votes[0] / (4 * _VOTES_SCALE)).clip(0, 1))[self._shown]
+        best = votes[range(PEAKS), peaks]
+        order = np.argsort(-best, kind="stable")
+        return spectrum, self.directions[peaks][order], best[order]

@@ -17,6 +17,7 @@ from av_localization.core.lens import Lens
 
 FACE_WIDTH_M = 0.17
 """What `Face.width` spans on a typical adult. People differ by about a tenth."""
+COLOUR_PATCHES = 8
 _CLEAR_VOTES = 5.0
 
 
@@ -44,11 +45,13 @@ class OnsetEvidence(SoundEvidence):
     onsets: Array = _empty(0)
     """(bins, R) the factor by which the power rose; negative in a steady sound, 0 where it did not rise."""
     peaks: Array = _empty(3)
-    """(N, 3) the directions that most snapshots agree on, strongest first."""
+    """(N, 3) the directions that explain the snapshots best, strongest first."""
     votes: Array = _empty()
-    """(N,) how many snapshots each peak has beyond chance. Noise gives a few."""
+    """(N,) each peak's log likelihood ratio beyond chance, compressed above 6. Noise gives a few."""
     voice: Array = _empty()
     """(N,) the probability of speech in a beam at each peak; NaN where nobody listened."""
+    playing: bool = False
+    """Whether the robot was playing sound itself."""
 
     @property
     def voiced(self) -> Array:
@@ -88,7 +91,7 @@ class Face:
     width: float
     """The face's width in pixels."""
     score: float
-    """The face detector's latest confidence; 0 for a head that shows no face."""
+    """The face detector's latest confidence; 0 for a head that was last found by its body."""
     mouth: float = math.nan
     """The mouth's opening in face widths. This and the following are NaN where they were not read."""
     turn: float = math.nan
@@ -97,6 +100,8 @@ class Face:
     upper_change: float = math.nan
     """How much the mouth's and the upper face's pixels have changed since the last picture, aligned on the
     upper face and against the face's contrast."""
+    body_score: float = 0.0
+    """The body detector's confidence, for a head that was last found by that."""
 
     @property
     def extent(self) -> tuple[float, float, float]:
@@ -145,8 +150,8 @@ class FaceEvidence(SightEvidence):
     """Of the default method."""
 
     faces: tuple[Face, ...] = ()
-    colours: Array = _empty(4, 3)
-    """(faces, patches, BGR) log brightness of hair, face, chest and shoulders; NaN outside the picture."""
+    colours: Array = _empty(COLOUR_PATCHES, 3)
+    """(faces, patches, BGR) log brightness from the hair down to the chest; NaN outside the picture."""
     cuts: tuple[Cut, ...] = ()
     searched: tuple[Window, ...] = ()
     """Where heads were looked for. Elsewhere, the absence of one says nothing."""

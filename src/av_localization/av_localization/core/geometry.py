@@ -6,6 +6,7 @@ positive elevation is above the horizon. Angles are in radians unless a name end
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
@@ -28,8 +29,10 @@ def wrap(angle: Angle) -> Angle:
 def unit_vectors(azimuth: ArrayLike, elevation: ArrayLike = 0.0) -> Array:
     """Directions (..., 3) for angles that broadcast against each other."""
     level = np.cos(elevation)
-    parts = np.broadcast_arrays(level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation))
-    return np.stack(parts, axis=-1)
+    x = level * np.cos(azimuth)
+    vectors = np.empty((*x.shape, 3), x.dtype)
+    vectors[..., 0], vectors[..., 1], vectors[..., 2] = x, level * np.sin(azimuth), np.sin(elevation)
+    return vectors
 
 
 def angles(vectors: Array) -> tuple[Array, Array]:
@@ -77,6 +80,10 @@ class Pose:
 
     def inverse(self) -> Pose:
         return Pose(self.rotation.T, -self.translation @ self.rotation)
+
+    def angle_to(self, other: Pose) -> float:
+        """How far the one is turned from the other."""
+        return math.acos(min(max((float(np.vdot(self.rotation, other.rotation)) - 1) / 2, -1), 1))
 
     def apply(self, points: Array) -> Array:
         """Points (..., 3) of the child frame, in the parent's."""

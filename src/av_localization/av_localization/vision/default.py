@@ -11,6 +11,7 @@ from av_localization.audio.bin_model import BinModel
 from av_localization.config.rig import Rig
 from av_localization.config.settings import SensorSettings
 from av_localization.core.evidence import (
+    COLOUR_PATCHES,
     Cut,
     Face,
     FaceEvidence,
@@ -30,7 +31,7 @@ from av_localization.vision.search import SearchScheduler
 from av_localization.vision.tracklets import Tracklet
 
 MOST_FACES = 12
-_LIKELY_SCORE, _CONFIRMING_SCORE, _SURE_SCORE = 0.6, 0.7, 0.85
+_LIKELY_SCORE, _CONFIRMING_SCORE, _SURE_SCORE = 0.6, 0.72, 0.85
 _FASTEST_TURN = math.radians(110)
 _READ_EVERY_S = 0.45
 _CLEAR_VOTES = 4.0
@@ -91,7 +92,9 @@ class FaceStage:
         self._tracklets = [t for t in self._tracklets if t.misses < t.MOST_MISSES and not self._is_hidden(t)]
         shown = [t for t in self._tracklets if t.confirmed and not t.lost]
         faces = tuple(map(partial(self._with_lips, frame), shown, self._sounding(frame, shown)))
-        looks = np.array([colours(frame.image, face) for face in faces], np.float32).reshape(-1, 4, 3)
+        looks = np.array([colours(frame.image, face) for face in faces], np.float32).reshape(
+            -1, COLOUR_PATCHES, 3
+        )
         # While a head awaits its next look, the search has not shown that there is none.
         searched = (window,) if window and len(shown) == len(self._tracklets) else ()
         return FaceEvidence(
@@ -117,12 +120,10 @@ class FaceStage:
         detector = self._bodies if window.for_bodies else self._faces
         for found in detector.find_in(frame.image, window):
             near = [t for t in self._tracklets if same_face(t.face, found, 1.5 if t.lost else 0.8)]
-            if known := min(
-                near, key=lambda t: math.dist(t.face.extent[:2], (found.u, found.v)), default=None
-            ):
-                # A face places the head better than a body does. A new one must be sure the second time.
-                is_weak = not (known.confirmed or window.for_bodies or found.score >= _CONFIRMING_SCORE)
-                if (known.misses or not window.for_bodies) and not is_weak:
+            known = min(near, key=lambda t: math.dist(t.face.extent[:2], (found.u, found.v)), default=None)
+            if known:
+                # A face places the head better than a body does, but patterns pass for unsure faces.
+                if known.misses if window.for_bodies else found.score >= _CONFIRMING_SCORE:
                     known.confirm(found, frame.image, frame.time)
             elif (window.for_bodies or found.score >= _LIKELY_SCORE) and len(self._tracklets) < MOST_FACES:
                 self._tracklets.append(Tracklet(next(self._ids), found, frame.image, frame.time))
@@ -131,15 +132,17 @@ class FaceStage:
 
     def _with_lips(self, frame: Frame, tracklet: Tracklet, sounding: bool) -> Face:
         face, before, tracklet.patch = tracklet.face, tracklet.patch, None
-        if not (self.settings.sight.lips and tracklet.mouth_offset):
+        if not self.settings.sight.lips:
             return face
-        tracklet.patch = face_patch(frame.image, face)
-        if before is not None:
-            mouth_change, upper_change = pixel_change(before, tracklet.patch, tracklet.mouth_offset)
-            face = replace(face, mouth_change=mouth_change, upper_change=upper_change)
-        if sounding or frame.time - tracklet.read_at > _READ_EVERY_S:
+        if (sounding and (face.score or tracklet.readable)) or frame.time - tracklet.read_at > _READ_EVERY_S:
             mouth, turn = self._lips.read(frame.image, face)
-            face, tracklet.read_at = replace(face, mouth=mouth, turn=turn), frame.time
+            tracklet.read_at, tracklet.readable = frame.time, not math.isnan(turn)
+            face = replace(face, mouth=mouth, turn=turn)
+        if face.score or tracklet.readable:
+            tracklet.patch = face_patch(frame.image, face)
+            if before is not None:
+                mouth_change, upper_change = pixel_change(before, tracklet.patch, tracklet.mouth_offset)
+                face = replace(face, mouth_change=mouth_change, upper_change=upper_change)
         return face
 
     def _sounding(self, frame: Frame, tracklets: list[Tracklet]) -> list[bool]:

@@ -15,8 +15,6 @@ from av_localization.vision.network import Network, cut_out
 _OFFSET = 0.3
 """The boxes lie this many of the network's pixels up and to the left of the faces, at any scale."""
 _LEAST_FACE_SCORE, _LEAST_BODY_SCORE = 0.45, 0.45
-_BACK_OF_HEAD_SCORE = 0.65
-"""The face detector gives the back of a head up to this much."""
 HEAD_ABOVE_BOX = 0.235
 """How far the head's centre is above the box's, in face widths."""
 _CHIN_TO_HEAD, _UPPER_BODY = 0.22, 3.54
@@ -33,7 +31,7 @@ class Detection:
     width: float
     score: float
     mouth_offset: tuple[float, float] | None = None
-    """From the head's centre, in face widths; None for a head that shows no face."""
+    """From the head's centre, in face widths; None for a head that was found by its body."""
 
 
 def whole_picture(width: int, height: int) -> Window:
@@ -111,8 +109,7 @@ class FaceDetector:
         for score, width, (centre, _, _, _, mouth, _, _) in self._detector.run(image, window):
             head = centre - (0, HEAD_ABOVE_BOX * width)
             across, down = ((mouth - head) / width).tolist()
-            mouth_offset = (across, down) if score > _BACK_OF_HEAD_SCORE else None
-            found.append(Detection(float(head[0]), float(head[1]), width, score, mouth_offset))
+            found.append(Detection(float(head[0]), float(head[1]), width, score, (across, down)))
         return found
 
 

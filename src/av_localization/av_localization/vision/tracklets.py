@@ -17,6 +17,7 @@ _NEAR, _FAR = 44, 120
 _LEAST_NEAR, _LEAST_FAR = 0.7, 0.8
 """The least correlation that counts in each."""
 _EDGE_S = 0.3
+_USUAL_MOUTH = 0.0, 0.45
 
 
 def _grey(image: Array, centre: Array, width: float, side: int) -> Array:
@@ -42,13 +43,17 @@ class Tracklet:
         """When its landmarks were last read."""
         self.patch: Array | None = None
         """Its `face_patch` in the last picture."""
+        self.mouth_offset = _USUAL_MOUTH
+        self.readable = False
+        """Whether its landmarks were found when they were last sought."""
         self.lost = True
         """Whether the current picture has not shown it."""
         self.confirm(found, image, time)
 
     @property
     def face(self) -> Face:
-        return Face(self.id, float(self._centre[0]), float(self._centre[1]), self._width, self._score)
+        u, v = self._centre.tolist()
+        return Face(self.id, u, v, self._width, self._scores[0], body_score=self._scores[1])
 
     def confirm(self, found: Detection, image: Array, time: float) -> None:
         """Take a detection of this head in the current picture."""
@@ -57,8 +62,8 @@ class Tracklet:
         # The patch moves with the centre, which would pass for a change of the face.
         self.patch = None
         self._width += 0.4 * (found.width - self._width)
-        self.mouth_offset = found.mouth_offset
-        self._score = found.score if found.mouth_offset else 0.0
+        self.mouth_offset = found.mouth_offset or self.mouth_offset
+        self._scores = (found.score, 0.0) if found.mouth_offset else (0.0, found.score)
         self._template = _grey(image, self._centre, self._width, _TEMPLATE)
         self.misses = 0
         """Doubts and close looks since the last detection."""

@@ -16,7 +16,7 @@ Sound = TypeVar("Sound", bound=SoundEvidence)
 Sight = TypeVar("Sight", bound=SightEvidence)
 
 _FILTERS = {
-    "default": "av_tracker.filters.default.filter:TargetFilter",
+    "default": "av_tracker.filters.default.filter:MultiBernoulliFilter",
     "asoh": "av_tracker.filters.asoh.filter:JointFilter",
     "gatica-perez": "av_tracker.filters.gatica_perez.filter:ImportanceFilter",
 }

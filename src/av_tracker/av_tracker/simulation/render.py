@@ -59,8 +59,8 @@ def _write_sensors(world: World, folder: Path) -> None:
 
 def _write_video(world: World, picture: Picture, path: Path) -> None:
     with av.open(f"file:{path}", "w") as container:
-        # One thread, so that the same scene gives the same file on any number of cores.
-        options = {"crf": "23", "preset": "veryfast", "threads": "1"}
+        # One thread, so that the same scene gives the same file on any machine.
+        options = {"crf": "23", "preset": "veryfast", "threads": "1", "x264-params": "cpu-independent=1"}
         stream = container.add_stream(
             "libx264", picture.fps, options, width=picture.width, height=picture.height
         )

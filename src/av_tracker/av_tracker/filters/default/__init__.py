@@ -1,1 +1,1 @@
-"""The default filter: particles for each target, with its yes-or-no states summed out exactly."""
+"""The default filter: a labelled multi-Bernoulli tracker. `docs/default-method.md` has its equations."""

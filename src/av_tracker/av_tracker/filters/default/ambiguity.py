@@ -49,8 +49,11 @@ class Ambiguity:
         if self._extents[1] < _THIN:
             along = float(direction @ self._axes[2])
             direction = along * self._axes[2] + math.sqrt(max(1 - along**2, 0)) * self.mirror
-        images = np.array([direction, direction - 2 * (direction @ self.mirror) * self.mirror])
+        images = np.array([direction, self.mirror_image(direction)])
         return images[(log_prior(images @ self._rotation) if near is None else images @ near).argmax()]
+
+    def mirror_image(self, direction: Array) -> Array | None:
+        return None if self.mirror is None else direction - 2 * (direction @ self.mirror) * self.mirror
 
     def without_echoes(self, directions: Array, clarity: float) -> Array:
         """Where sources heard at (P, 3) may really be. `clarity` runs from 0 far off to 1 close by.

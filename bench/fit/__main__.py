@@ -1,0 +1,86 @@
+"""Fits the default filter to recordings with truth, or scores it on them. See `docs/default-method.md`."""
+
+import argparse
+import logging
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+from av_tracker.filters.default import states
+from av_tracker.filters.default.filter import TERMS
+from av_tracker.filters.default.parameters import Parameters
+from av_tracker.simulation.random_scenes import random_scene
+from av_tracker.simulation.render import render
+from bench.data import Table, print_table
+from bench.fit import reliability
+from bench.fit.chain import Sequences
+from bench.fit.likelihood import fitted, write
+from bench.fit.looks import same_person
+from bench.fit.runs import Run, run
+from bench.fit.scenes import troubled_scene
+from bench.fit.truth import read_truth
+
+FIGURES = ("total", "e1", "e2", "ghost", "confused", "persons_per_id", "facing_wrong", "found", "azimuth_deg")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench.fit", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    simulate = commands.add_parser("simulate", help="render a random and a troubled scene for each seed")
+    simulate.add_argument("out", type=Path)
+    simulate.add_argument("seeds", type=int, nargs=2, metavar=("FIRST", "LAST"))
+    fit = commands.add_parser("fit", help="rewrite the fitted values in filters/default/parameters.py")
+    fit.add_argument("--rounds", type=int, default=3, help="the tracks change with the parameters")
+    score = commands.add_parser("score", help="print the figures, and how true the probabilities are")
+    score.add_argument("--without", nargs="+", default=[], help="zero the weights whose names start so")
+    for command in fit, score:
+        command.add_argument("cache", type=Path, help="keeps the evidence; empty it after changing a stage")
+        command.add_argument("recordings", type=Path, nargs="+", help="folders KIND-SEED with a truth.csv")
+    args = parser.parse_args()
+    logging.disable(logging.WARNING)
+
+    if args.command == "simulate":
+        for seed in range(args.seeds[0], args.seeds[1] + 1):
+            render(random_scene(seed), args.out / f"random-{seed}")
+            render(troubled_scene(seed), args.out / f"troubled-{seed}")
+    elif args.command == "fit":
+        write(fit_to(args.recordings, args.cache, args.rounds))
+    else:
+        zeroed = {name: 0.0 for name in TERMS if name.startswith(tuple(args.without))}
+        runs = {each: run(each, args.cache, replace(Parameters(), **zeroed)) for each in args.recordings}
+        print_table(_figures(runs))
+        print()
+        outcomes = [reliability.outcomes(done.estimates, read_truth(each)) for each, done in runs.items()]
+        print_table(reliability.table([outcome for each in outcomes for outcome in each]))
+
+
+def fit_to(recordings: list[Path], cache: Path, rounds: int) -> Parameters:
+    parameters = Parameters()
+    parameters = replace(parameters, same_person=same_person(recordings, cache) or parameters.same_person)
+    sequences = []
+    for _ in range(rounds):
+        runs = {each: run(each, cache, parameters, learning=True) for each in recordings}
+        print_table(_figures(runs))
+        # The last round's tracks count too, or a fit would forget the mistakes that it has just mended.
+        sequences = [*sequences[-1:], [each for done in runs.values() for each in done.sequences]]
+        data = Sequences.packed([each for part in sequences for each in part], states.SPEECH)
+        parameters, cost = fitted(parameters, data)
+        print(f"\nThe cost of a step is now {cost:.4f}.\n", flush=True)
+    return parameters
+
+
+def _figures(runs: dict[Path, Run]) -> Table:
+    """Means over the recordings of each kind."""
+    kinds = defaultdict(list)
+    for recording, done in runs.items():
+        kind, _, seed = recording.name.rpartition("-")
+        kinds[kind if seed.isdigit() else recording.name].append(done.figures)
+    yield ["kind", "recordings", *FIGURES]
+    for kind, results in kinds.items():
+        columns = [[figures[name] for figures in results if name in figures] for name in FIGURES]
+        yield [kind, len(results), *(fmean(column) if column else "" for column in columns)]
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""Which discrete states of a track agree with a recording's truth."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from av_localization.core.geometry import Array, wrap
+from av_tracker.evaluation import GHOST_DEG, MATCH_DEG, SETTLING_S
+from av_tracker.filters.default import states as s
+from av_tracker.filters.default.track import Bernoulli
+from av_tracker.recordings.folder.table import read_table
+
+_IN_LINE_DEG = 6.0
+_REAL_IMPORTANCE = 4.0
+"""Of recordings that give only directions. They are the real ones, and there are few."""
+_DEVICE_IMPORTANCE = 0.7
+"""The truth lists devices too faint to hear, and clutter that chances to be there passes for them."""
+ANY = np.ones(len(s.STATES), bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """NaN stands for what is not known."""
+
+    name: str
+    azimuth_deg: float
+    human: float
+    sounding: float
+    pixel: tuple[float, float]
+    evident: bool
+    """Whether it has been seen or heard yet."""
+
+
+def read_truth(recording: Path) -> dict[int, list[Target]]:
+    """By tenths of a second."""
+    frames, evident = defaultdict(list), set()
+    numbers = "azimuth_deg", "human", "sounding", "u_px", "v_px"
+    for row in read_table(recording / "truth.csv", ["time_s", "target", *numbers]):
+        name, (azimuth, human, sounding, u, v) = row.cells["target"], map(row.number, numbers)
+        if sounding != 0 or (human and not math.isnan(u)):
+            evident.add(name)
+        target = Target(name, azimuth, human, sounding, (u, v), name in evident)
+        frames[round(10 * row.number("time_s"))].append(target)
+    return frames
+
+
+def degrees_apart(a: float, b: float) -> float:
+    return abs(math.degrees(wrap(math.radians(a - b))))
+
+
+def allowed_states(tracks: list[Bernoulli], azimuths: Array, targets: list[Target], time: float) -> Array:
+    """(T, states). Each target goes to one track, and the other tracks do not exist."""
+    costs = []
+    for (row, track), (index, target) in product(enumerate(tracks), enumerate(targets)):
+        error = degrees_apart(math.degrees(azimuths[row]), target.azimuth_deg)
+        if error <= GHOST_DEG:
+            # Of two tracks near a target, the one that is watched or believed in stands for it.
+            is_watched = time - track.seen_at < 0.3 and target.human == 1 and not math.isnan(target.pixel[0])
+            costs.append((error - 8 * is_watched - 8 * track.existence, error, row, index))
+    allowed, rows, taken = np.tile(~s.EXISTS, (len(tracks), 1)), set(), set()
+    for _, error, row, index in sorted(costs):
+        if row not in rows and index not in taken:
+            rows.add(row)
+            taken.add(index)
+            allowed[row] = (
+                _states(targets[index], targets) if error <= MATCH_DEG and targets[index].evident else ANY
+            )
+    return allowed if targets and time >= SETTLING_S / 2 else allowed | True
+
+
+def _states(target: Target, targets: list[Target]) -> Array:
+    if math.isnan(target.human):
+        return s.EXISTS
+    if not target.human:
+        return s.DEVICE & {1: s.SOUNDING, 0: s.SILENT}.get(target.sounding, ANY)
+    behind = [
+        t for t in targets if t.human == 0 and degrees_apart(t.azimuth_deg, target.azimuth_deg) < _IN_LINE_DEG
+    ]
+    return (s.SHADOWED if behind else s.PERSON) & {1: s.SPEECH, 0: ~s.SPEECH}.get(target.sounding, ANY)
+
+
+def importances(allowed: Array, targets: list[Target]) -> Array:
+    """(T,) how much each track's state counts in the fit."""
+    if any(math.isnan(target.human) for target in targets):
+        return np.full(len(allowed), _REAL_IMPORTANCE)
+    return np.where(allowed[:, ~s.DEVICE].any(axis=1), 1.0, _DEVICE_IMPORTANCE)

@@ -1,0 +1,50 @@
+"""Whether a mouth talks. It is compared with a mouth at rest, and with that of a listener who pulls faces."""
+
+import math
+
+import numpy as np
+
+from av_localization.core.geometry import Array
+from av_tracker.filters.default import states as s
+from av_tracker.filters.default.cues.face import Sighting
+from av_tracker.filters.default.track import Bernoulli
+
+_MEASURES = ("bias", "mouth", "upper", "livelier", "opening_bias", "opening")
+TERMS = {f"lips_{name}": s.TALKING for name in _MEASURES} | {
+    f"listener_{name}": s.SHADOWED & s.OTHER for name in _MEASURES
+}
+_UNREADABLE_PX, _READABLE_PX = 12, 36
+_PICTURE_S, _LONGEST_GAP_S = 1 / 15, 0.3
+
+
+def features(tracks: list[Bernoulli], assigned: dict[int, Sighting]) -> Array:
+    rows = np.zeros((len(tracks), len(_MEASURES)))
+    for row, sighting in assigned.items():
+        for time, face in sighting.readings:
+            if not math.isnan(face.mouth_change):
+                rows[row, :3] += 1, _level(face.mouth_change, 0.1), _level(face.upper_change, 0.05)
+            if not math.isnan(face.mouth):
+                (then, opening), tracks[row].mouth = tracks[row].mouth, (time, face.mouth)
+                if 0 < time - then < _LONGEST_GAP_S:
+                    change = abs(face.mouth - opening) * math.sqrt(_PICTURE_S / max(time - then, 0.03))
+                    rows[row, 4:] += 1, _level(change, 0.004)
+        track = tracks[row]
+        track.mouth_level = rows[row, 1] / rows[row, 0] if rows[row, 0] else math.nan
+        livelier = track.mouth_level - track.resting_level
+        rows[row, 3] = 0 if math.isnan(livelier) else rows[row, 0] * livelier
+        readable = (sighting.face.width - _UNREADABLE_PX) / (_READABLE_PX - _UNREADABLE_PX)
+        rows[row] *= min(max(readable, 0), 1) / len(sighting.readings)
+    return np.hstack([rows, rows])
+
+
+def learn(track: Bernoulli) -> None:
+    """The mouth's level at rest, from the steps in which its direction is surely silent."""
+    if track.belief @ s.SILENT > 0.9 and not math.isnan(track.mouth_level):
+        known = track.mouth_level if math.isnan(track.resting_level) else track.resting_level
+        track.resting_level = known + 0.1 * (track.mouth_level - known)
+    track.mouth_level = math.nan
+
+
+def _level(change: float, usual: float) -> float:
+    """The log of the change against the usual one, levelling off at a quarter and at four times."""
+    return math.log((change + usual / 4) / (usual + change / 4))

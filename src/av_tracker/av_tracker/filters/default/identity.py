@@ -1,0 +1,151 @@
+"""Labels: a track takes that of somebody who was lost, if it is likely them, and otherwise a new one."""
+
+import itertools
+import math
+
+import numpy as np
+
+from av_localization.audio.block import STEP_S
+from av_localization.core.geometry import Array, wrap
+from av_tracker.filters.default import states as s
+from av_tracker.filters.default.cues.appearance import Appearance, log_ratio
+from av_tracker.filters.default.parameters import Parameters
+from av_tracker.filters.default.track import Bernoulli
+
+_SAME = math.radians(7)
+_MERGE_AFTER_S = 1.0
+_STAYED, _PACE = math.radians(9), math.radians(25)
+"""How far from where they were somebody is found again, and how fast that grows once they have strayed."""
+_LINGERING_S = 0.6
+"""How long a voice may go on in its old track while the new one forms."""
+_OUT_OF_MIND_S = 2.0
+"""After this long, the place says little of somebody who is seen: strangers come by the same door."""
+_SETTLED_LOOKS = 30
+_SURE_ODDS = 5.0
+"""Needed of somebody who is seen, where more looks will come: a mistaken person is the worse error."""
+_MOST_REMEMBERED = 100
+
+
+class Identities:
+    def __init__(self, parameters: Parameters) -> None:
+        self._p = parameters
+        self._unused = itertools.count(1)
+        self.gone: list[Bernoulli] = []
+        """Labelled tracks that were dropped, and may come back."""
+        self.merged: list[tuple[int, int]] = []
+        """As `Estimate.merged`, for the reader to clear."""
+
+    def retire(self, tracks: list[Bernoulli]) -> None:
+        labelled = [track for track in tracks if track.label]
+        for track in labelled:
+            track.belief = np.where(s.CLUTTER, 0.5, 1e-6 * track.belief)
+        self.gone = (self.gone + labelled)[-_MOST_REMEMBERED:]
+
+    def label(self, tracks: list[Bernoulli], time: float, memory_s: float) -> set[Bernoulli]:
+        """Label the tracks that have come to exist. Returns those that others have taken the place of."""
+        self.gone = [track for track in self.gone if time - track.active_at < memory_s]
+        replaced = set()
+        for track in tracks:
+            looks = track.appearance.looks
+            is_open = track.seen_at == time and 0 < looks <= _SETTLED_LOOKS and looks % 3 == 0
+            if (track.label and not is_open) or track in replaced or track.existence < 0.5:
+                continue
+            if track.label is None:
+                # Until lately it may have been only clutter.
+                track.born_at = max(track.born_at, time - _LINGERING_S)
+            # Nobody is seen in two places.
+            lost = [t for t in tracks + self.gone if t.label and t.seen_at < track.born_at and t is not track]
+            odds = [self._odds(track, other) for other in lost]
+            if odds and max(odds) > (_SURE_ODDS if track.has_face else 1) + sum(odds) - max(odds):
+                earlier = lost[int(np.argmax(odds))]
+                self.gone = [other for other in self.gone if other is not earlier]
+                self._succeed(track, earlier)
+                if _has_ended(earlier, track):
+                    replaced.add(earlier)
+            elif track.label is None:
+                track.label = next(self._unused)
+        return replaced
+
+    def _odds(self, track: Bernoulli, other: Bernoulli) -> float:
+        """That the track is the other one, against a newcomer from any direction."""
+        p, odds = self._p, self._p.returns
+        if _has_ended(other, track):
+            offset, idle = abs(wrap(track.azimuth - other.azimuth)), max(track.born_at - other.active_at, 0)
+            odds += p.stays * other.existence * _against_uniform(offset, _STAYED)
+            odds += (
+                p.strays * math.exp(-idle / p.strays_s) * _against_uniform(offset, _PACE * min(idle + 0.7, 2))
+            )
+        if track.has_face and track.born_at - other.active_at > _OUT_OF_MIND_S:
+            odds = min(odds, 2 * p.returns)
+        return odds * _same_kind(track, other) * math.exp(log_ratio(track.appearance, other.appearance, p))
+
+    def _succeed(self, track: Bernoulli, earlier: Bernoulli) -> None:
+        if track.label and earlier.label:
+            self.merged.append((track.label, earlier.label))
+        track.label, earlier.label = earlier.label, None
+        if not track.has_face:
+            # What the earlier one was found to be still holds.
+            human = earlier.probability(s.HUMAN)
+            weighted = track.belief * np.where(s.HUMAN, human + 0.02, s.DEVICE * (1.02 - human))
+            track.belief = np.where(s.EXISTS, weighted * track.existence / weighted.sum(), track.belief)
+        track.appearance, earlier.appearance = (
+            max(track.appearance, earlier.appearance, key=_looks),
+            Appearance(),
+        )
+
+    def doubles(self, tracks: list[Bernoulli], apart: Array, time: float) -> set[Bernoulli]:
+        """The tracks that are second ones on one source. `apart` (T, T) is how different they sound."""
+        doubled: dict[Bernoulli, Bernoulli] = {}
+        for first, second in zip(*np.nonzero(apart < _SAME), strict=True):
+            if first < second:
+                weaker, stronger = sorted((tracks[first], tracks[second]), key=_precedence)
+                if (
+                    weaker.seen_at < time - 0.5
+                    and stronger not in doubled
+                    and self._are_one(weaker, stronger)
+                ):
+                    doubled[weaker] = stronger
+        for track in tracks:
+            track.doubled_s = track.doubled_s + STEP_S if track in doubled else 0.0
+        # Two that have labels may only be passing each other.
+        dropped = {track for track in doubled if track.label is None or track.doubled_s > _MERGE_AFTER_S}
+        for track in (track for track in doubled if track in dropped):
+            kept = doubled[track]
+            if track.label and track.label < (kept.label or math.inf):
+                self._succeed(kept, track)
+            elif track.label and kept.label:
+                self.merged.append((track.label, kept.label))
+            track.label = None
+        return dropped
+
+    def _are_one(self, weaker: Bernoulli, stronger: Bernoulli) -> bool:
+        if weaker.label is None:
+            return True
+        return (
+            _same_kind(weaker, stronger) > 0.3
+            and log_ratio(weaker.appearance, stronger.appearance, self._p) >= 0
+        )
+
+
+def _looks(appearance: Appearance) -> int:
+    return appearance.looks
+
+
+def _has_ended(earlier: Bernoulli, track: Bernoulli) -> bool:
+    return earlier.active_at < track.born_at + _LINGERING_S
+
+
+def _precedence(track: Bernoulli) -> tuple[float, bool, float, float]:
+    is_shown = track.label is not None and track.existence > 0.5
+    return track.seen_at, is_shown, track.heard_at, track.reality
+
+
+def _same_kind(a: Bernoulli, b: Bernoulli) -> float:
+    """The probability that both are people, or that neither is."""
+    first, second = a.probability(s.HUMAN), b.probability(s.HUMAN)
+    return first * second + (1 - first) * (1 - second)
+
+
+def _against_uniform(offset: float, spread: float) -> float:
+    """A Gaussian density of azimuth, over the uniform one."""
+    return math.sqrt(2 * math.pi) / spread * math.exp(-0.5 * (offset / spread) ** 2)

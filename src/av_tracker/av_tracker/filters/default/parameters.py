@@ -1,0 +1,166 @@
+"""The default filter's numbers. `python -m bench.fit` rewrites those that are `_fitted`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def _set(value: Any, meaning: str, unit: str = "") -> Any:
+    """Chosen from what people, rooms and sensors are like."""
+    return field(default=value, metadata={"meaning": meaning, "unit": unit, "fitted": False})
+
+
+def _fitted(value: Any, meaning: str) -> Any:
+    """By maximum likelihood, on recordings with truth."""
+    return field(default=value, metadata={"meaning": meaning, "unit": "", "fitted": True})
+
+
+@dataclass(frozen=True)
+class Parameters:
+    # Motion
+    sway_deg: float = _set(0.8, "How far somebody who stands drifts in a second", "deg")
+    jitter_deg: float = _set(1.0, "How far a head moves by itself between two looks", "deg")
+    walk_deg_s: float = _set(30.0, "The spread of a walker's speed round the array", "deg/s")
+    speed_change: float = _set(0.2, "The share by which that speed changes in a step")
+    starts_hz: float = _set(0.04, "How often somebody who stands sets off", "1/s")
+    stops_hz: float = _set(0.5, "How often a walker stops", "1/s")
+    jump: float = _set(0.03, "The chance that an unseen source has moved to a clear peak beside it")
+
+    # Measurements
+    faint_share: float = _set(0.05, "A faint source's snapshots for each diffuse one")
+    clutter_scale: float = _set(8.0, "How much a direction's clutter discounts its log likelihood ratio")
+    independence: float = _set(
+        0.35, "What a snapshot counts for: neighbouring bins overlap, and echoes repeat"
+    )
+    pointing_deg: float = _set(1.0, "The error of a head's direction from the camera", "deg")
+    stamp_error_s: float = _set(0.04, "How late a picture may be without the rig's saying so", "s")
+    size_spread: float = _set(0.12, "How much the widths of faces, and so their distances, differ")
+    heard_error_deg: tuple[float, ...] = _set(
+        (4.0, 16.0), "How far a voice is heard from its head, across and up", "deg"
+    )
+    screen_size_deg: float = _set(6.0, "How far a face on a screen is from the screen's track", "deg")
+    newcomers: float = _set(0.05, "The density of heads that are new", "1/sr")
+    same_tracklet: float = _set(
+        100.0, "The factor for a head that the sight stage has followed from the track's"
+    )
+
+    # Identity
+    same_person: tuple[float, ...] = _fitted(
+        (3.15, -0.11, -1.13, -1.54, -0.6, -1.36, -1.3, -0.35, -2.1),
+        "Log odds that two looks are one person's: a constant, then brightness and hue of hair, skin, clothes, light",
+    )
+    stays: float = _set(0.5, "The odds that a new track is one that was thought to be near")
+    strays: float = _set(0.5, "The odds that it is somebody who has just strayed")
+    strays_s: float = _set(8.0, "How long those odds last", "s")
+    returns: float = _set(0.2, "The odds that it is any one person who has been here")
+    facing_deg: float = _set(14.0, "A face that is turned less is towards the robot", "deg")
+    facing_spread_deg: float = _set(4.0, "How unsure that limit is", "deg")
+
+    # The kind of a new track, as odds against clutter
+    person: float = _fitted(0.00631, "A person")
+    shadowed: float = _fitted(0.000498, "A person with a loudspeaker behind them")
+    loudspeaker: float = _fitted(0.0001, "A loudspeaker with a voice")
+    screen: float = _fitted(3.17e-05, "A screen")
+    noise: float = _fitted(0.00178, "Music, a fan or any other source without a voice")
+    motor: float = _set(0.002, "The robot's motor or fan")
+    own_voice: float = _set(0.0005, "The robot's loudspeaker")
+
+    # Probabilities in one step
+    born_sounding: float = _fitted(0.293, "A new track sounds")
+    onset: float = _fitted(0.0217, "A silent source starts")
+    offset: float = _fitted(0.0339, "A person, loudspeaker or screen falls silent")
+    noise_offset: float = _fitted(0.00316, "A source without a voice falls silent")
+    clutter_onset: float = _set(0.2, "Clutter starts")
+    clutter_offset: float = _set(0.3, "Clutter stops")
+    robot_onset: float = _set(0.02, "The robot starts to sound")
+    robot_offset: float = _set(0.05, "The robot falls silent")
+    not_speech: float = _fitted(0.0246, "A person's sound is not speech")
+    speech_in_front: float = _set(
+        0.15, "The sound at a person with a loudspeaker behind them is the person's"
+    )
+    switch: float = _fitted(0.055, "That is drawn anew while the sound goes on")
+    emergence: float = _fitted(0.00369, "The kind of clutter is drawn anew")
+    change: float = _fitted(0.00063, "The kind of anything else is, while it sounds")
+    death: float = _fitted(0.000865, "A person is gone")
+    shadow_begins: float = _fitted(1.7e-05, "A loudspeaker comes to be behind a person")
+    shadow_ends: float = _fitted(2.16e-05, "It ceases to be")
+
+    # Log likelihood for each unit of a cue's feature
+    sound_bias: float = _fitted(-0.684, "Sounding: constant")
+    sound_strength: float = _fitted(
+        0.684, "Sounding: its log likelihood ratio against its clutter, compressed"
+    )
+    sound_count: float = _fitted(0.131, "Sounding: the log of its snapshots")
+    sound_rising: float = _fitted(-0.136, "Sounding: the share of all bins that rise")
+    sound_masking: float = _fitted(0.12, "Sounding: the log of the other tracks' snapshots")
+    sound_masked_strength: float = _fitted(-0.0159, "Sounding: strength times masking")
+    sound_usual_strength: float = _fitted(-0.358, "Sounding: its usual strength")
+    sound_steady: float = _fitted(-0.217, "Sounding: the strength of its steady snapshots")
+    speech_bias: float = _fitted(0.193, "Speech: constant")
+    speech_strength: float = _fitted(-0.00811, "Speech: strength")
+    speech_clear: float = _fitted(0.0313, "Speech: strength beyond that of chance")
+    speech_usual_strength: float = _fitted(0.00185, "Speech: its usual strength")
+    silent_bias: float = _fitted(-0.172, "Exists in silence: constant")
+    source_bias: float = _fitted(0.00945, "A source, not clutter: constant")
+    source_strength: float = _fitted(0.544, "A source: strength")
+    source_clear: float = _fitted(0.781, "A source: strength beyond that of chance")
+    source_share: float = _fitted(0.108, "A source: strength times its snapshots for each diffuse one")
+    source_clarity: float = _fitted(0.0683, "A source: the log of the most snapshots for each diffuse one")
+    source_dominance: float = _fitted(
+        -0.334, "A source: strength times its share of the strongest's snapshots"
+    )
+    source_room: float = _fitted(-0.36, "A source: the room's clutter")
+    source_murmur: float = _fitted(-4.0, "A source that was never seen: strength times the room's murmur")
+    source_echo: float = _fitted(-0.261, "A source: its correlation with a stronger one")
+    source_beside: float = _fitted(-2.15, "A source: strength at the azimuth of a stronger one")
+    distant_steep: float = _fitted(-4.61, "A source in the room: strength from steeply above or below")
+    rattle_turning_strength: float = _fitted(-0.0344, "Clutter sounds: strength while the head turns")
+    machine_bias: float = _fitted(0.454, "A machine sounds: constant")
+    machine_clear: float = _fitted(0.0914, "A machine sounds: strength beyond that of chance")
+    machine_steady: float = _fitted(-0.673, "A machine sounds: the strength of its steady snapshots")
+    machine_steady_dominance: float = _fitted(
+        0.851, "A machine sounds: that times its share of the strongest's"
+    )
+    beam_bias: float = _fitted(0.478, "Sounding: the voice detector listened here")
+    voice_bias: float = _fitted(0.539, "A voice: constant")
+    voice_yes: float = _fitted(0.457, "A voice: the detector's log odds for speech")
+    voice_no: float = _fitted(-0.61, "A voice: its log odds against")
+    voice_pure_yes: float = _fitted(0.773, "A voice: those for, times the track's share of all snapshots")
+    voice_pure_no: float = _fitted(-0.0971, "A voice: those against, times that share")
+    echo_voice_yes: float = _fitted(-0.0664, "Clutter sounds: the log odds for speech")
+    motor_bias: float = _set(-0.2, "The motor or fan sounds: constant")
+    motor_turning: float = _set(0.35, "The motor or fan sounds: the head turns")
+    own_voice_bias: float = _set(-0.3, "The robot's voice: constant")
+    own_voice_announced: float = _set(0.9, "The robot's voice: it speaks, and no other track is its voice")
+    robot_carried: float = _set(1.0, "The robot: how much better the sound fits having turned along")
+    head_bias: float = _fitted(-1.34, "Shows a head: one is assigned to it")
+    head_score: float = _fitted(4.55, "Shows a head: the face detector's confidence")
+    head_body_score: float = _fitted(3.13, "Shows a head: the body detector's confidence")
+    missed_in_whole: float = _fitted(-8.95, "Shows a head: a search of the whole picture found no face")
+    missed_close_up: float = _fitted(-8.77, "Shows a head: a close look found no face")
+    missed_body: float = _fitted(-6.74, "Shows a head: a search found no body")
+    missed_again_silent: float = _fitted(-0.692, "A silent person who was seen: a search found nothing")
+    missed_again_sounding: float = _fitted(-0.787, "The same for one who sounds")
+    scattered: float = _fitted(-0.276, "Exists in silence: the share of its particles that have strayed")
+    scattered_sounding: float = _fitted(-0.786, "Exists and sounds: the same")
+    glimpsed: float = _fitted(-0.0682, "Exists in silence: it was seen only briefly, and is not now")
+    moving: float = _fitted(-2.72, "A device: its speed")
+    lips_bias: float = _fitted(-0.187, "Speech: the mouth's pixels were read")
+    lips_mouth: float = _fitted(1.52, "Speech: their change")
+    lips_upper: float = _fitted(-0.847, "Speech: the upper face's change")
+    lips_livelier: float = _fitted(0.323, "Speech: the mouth's change beyond its own in silence")
+    lips_opening_bias: float = _fitted(-0.00822, "Speech: the mouth's opening was read")
+    lips_opening: float = _fitted(0.452, "Speech: its change")
+    listener_bias: float = _fitted(
+        0.169, "A loudspeaker behind a person sounds: the mouth's pixels were read"
+    )
+    listener_mouth: float = _fitted(0.964, "A loudspeaker behind a person sounds: their change")
+    listener_upper: float = _fitted(-0.386, "A loudspeaker behind a person sounds: the upper face's change")
+    listener_livelier: float = _fitted(
+        -0.355, "A loudspeaker behind a person sounds: the same beyond silence"
+    )
+    listener_opening_bias: float = _fitted(
+        -0.00255, "A loudspeaker behind a person sounds: the mouth's opening was read"
+    )
+    listener_opening: float = _fitted(0.0262, "A loudspeaker behind a person sounds: its change")
+    cut_with_face: float = _fitted(46.8, "A screen: the strength of a cut that took its face")
+    cut_behind_face: float = _fitted(-0.763, "A screen: the strength of a cut that its face outlasted")

@@ -1,0 +1,190 @@
+"""Each cue of the default filter against an answer worked out by hand."""
+
+import math
+
+import numpy as np
+import pytest
+
+from av_localization.audio.bin_model import BinModel
+from av_localization.config.rig import MicrophoneArray
+from av_localization.core.evidence import Cut, Face, FaceEvidence, OnsetEvidence, Window
+from av_localization.core.geometry import Pose, normalised, unit_vectors
+from av_localization.core.lens import Lens
+from av_localization.vision.cuts import CutDetector
+from av_localization.vision.lips import face_patch, pixel_change
+from av_tracker.core.filter import Scan, View
+from av_tracker.filters.default import states as s
+from av_tracker.filters.default.ambiguity import Ambiguity
+from av_tracker.filters.default.cues import absence, appearance, cuts, face, facing, lips, robot, voice
+from av_tracker.filters.default.cues.snapshots import Mixture
+from av_tracker.filters.default.motion import Clouds
+from av_tracker.filters.default.parameters import Parameters
+from av_tracker.filters.default.track import Bernoulli
+
+P = Parameters()
+LENS = Lens.from_fov(640, 480, 90)
+SQUARE = MicrophoneArray.model_validate({"preset": "respeaker-4-mic-hat"})
+MODEL = BinModel(SQUARE, np.ones(4, bool))
+
+
+def at(degrees):
+    return unit_vectors(np.radians(degrees))
+
+
+def track(states=s.PERSON & s.SILENT, **known):
+    return Bernoulli(states / states.sum(), 0.0, **known)
+
+
+def clouds_at(*degrees):
+    clouds = Clouds(32, P, np.random.default_rng(0))
+    for each in degrees:
+        clouds.add(at(each), np.zeros((3, 3)))
+    return clouds
+
+
+def scan(time=1.0, yaw_deg=0, **sight):
+    pose = Pose.from_rpy((0, 0, math.radians(yaw_deg)))
+    return Scan(time, pose, pose, None, (View(FaceEvidence(time, LENS, **sight), pose),))
+
+
+def sound_from(degrees, bins=slice(60, 70)):
+    """Ten snapshots of the usual rise that are exactly one plane wave."""
+    waves = MODEL.signatures(at([degrees]))
+    onsets = np.zeros((len(waves), 1), np.float32)
+    onsets[bins] = 5
+    snapshots = (waves / np.linalg.norm(waves, axis=-1, keepdims=True)).view(np.float32)
+    return OnsetEvidence(0.0, snapshots=snapshots, onsets=onsets)
+
+
+def mixture(sound, degrees, pose=None):
+    priors = np.tile(np.float32([0.1, 0, 1]), (len(degrees), 1))
+    return Mixture(MODEL, pose or Pose(), sound, at(degrees), priors, P)
+
+
+def test_a_lone_plane_wave_has_the_gamma_models_ratio_in_each_snapshot():
+    ratio = (1 - 0.86) ** -3
+    found = mixture(sound_from(40), [40]).log_ratios[0]
+    assert found == pytest.approx([10 * math.log(1 + P.faint_share * (ratio - 1)), 0], rel=1e-3)
+
+
+def test_a_neighbour_gets_no_credit_for_a_side_lobe():
+    alone, beside = mixture(sound_from(40), [58]), mixture(sound_from(40), [40, 58])
+    assert alone.log_ratios[0, 0] > 1.5 and beside.log_ratios[1, 0] < 0.1
+    assert beside.counts[:, 0] == pytest.approx([10, 0], abs=0.2)
+
+
+def test_a_verdict_on_a_voice_counts_by_the_tracks_share_of_the_snapshots():
+    rows = voice.features({0: 1.0, 2: 0.0}, np.array([6.0, 1, 2]))
+    sure = math.log(101) / 4
+    expected = [[1, 1, sure, 0, 0.6 * sure, 0, sure], [0] * 7, [1, 1, 0, sure, 0, 0.2 * sure, 0]]
+    assert rows == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize(("heard_deg", "sign"), [(0, 1), (-30, -1)], ids=["turned along", "stayed"])
+def test_a_turn_shows_whether_a_source(heard_deg, sign):
+    tracks, clouds = [track()], clouds_at(0)
+    for yaw_deg, heard in ((0, 0), (30, heard_deg)):
+        now = scan(yaw_deg=yaw_deg)
+        shared = mixture(sound_from(heard), [0], now.array_pose)
+        advantage = robot.compare_anchors(tracks, clouds, shared, Ambiguity(MODEL, now.array_pose), now)
+    assert sign * advantage[0] > 2
+
+
+def test_the_robot_has_one_voice():
+    rows = robot.features([track(s.OWN_VOICE), track()], np.zeros(2), turning=False, speaking=True)
+    assert rows[:, list(robot.TERMS).index("own_voice_announced")].tolist() == [1, -1]
+
+
+def test_a_face_is_placed_by_its_pixel_and_its_width():
+    # Half way to the left edge of a 90° view, and as wide as 0.17 m is at a depth of 2 m.
+    seen = scan(yaw_deg=10, faces=(Face(1, 159.5, 239.5, 27.2, 0.9),), colours=np.zeros((1, 8, 3)))
+    (sighting,) = face.sightings(seen, residual=0.0, turn_rate=1.0, p=P)
+    assert sighting.angles == pytest.approx([math.atan(0.5) + math.radians(10), 0])
+    assert sighting.distance == pytest.approx(math.sqrt(5))
+    assert sighting.variances == pytest.approx(
+        math.radians(P.pointing_deg) ** 2 + np.array([P.stamp_error_s**2, 0])
+    )
+
+
+def test_a_search_speaks_only_against_what_it_could_have_found_and_less_each_time():
+    degrees = {"searched": 0, "outside the window": 35, "behind the camera": 180, "hidden": -15}
+    tracks, clouds = [track(best_share=99.0) for _ in degrees], clouds_at(*degrees.values())
+    searched = scan(faces=(Face(1, 405, 240, 40, 0.9),), searched=(Window(320, 240, 320, for_bodies=True),))
+    column = list(absence.TERMS).index("missed_body")
+    first, second = (absence.features(searched, tracks, clouds, Ambiguity(None, Pose())) for _ in range(2))
+    assert first[:, column] == pytest.approx([1, 0, 0, 0]) and second[0, column] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("width", "weight"), [(12, 0), (24, 0.5), (80, 1)])
+def test_lips_count_by_how_well_they_can_be_read(width, weight):
+    talking = Face(1, 0, 0, width, 0.9, mouth=0.024, mouth_change=0.4, upper_change=0.05)
+    tracks = [track(mouth=(1 - 1 / 15, 0.02), resting_level=-0.5), track()]
+    rows = lips.features(tracks, {0: face.Sighting([(1.0, talking)])})
+    level = math.log(0.425 / 0.2)
+    assert rows[0, :6] == pytest.approx(weight * np.array([1, level, 0, level + 0.5, 1, 0]), abs=1e-9)
+    assert not rows[1].any()
+
+
+def textured(seed, shape=(240, 320)):
+    coarse = np.random.default_rng(seed).integers(40, 215, (shape[0] // 8, shape[1] // 8, 3), np.uint8)
+    return coarse.repeat(8, axis=0).repeat(8, axis=1)
+
+
+def test_the_mouths_change_leaves_out_the_heads_motion_and_the_light():
+    head, picture = Face(1, 160, 100, 64, 1), textured(0)
+    opened = picture.copy()
+    opened[122:136, 148:172] = 20
+    moved = (0.9 * np.roll(picture, 1, axis=1)).astype(np.uint8)
+    before = face_patch(picture, head)
+    still, talking = (pixel_change(before, face_patch(each, head), (0, 0.45)) for each in (moved, opened))
+    assert still[0] < 0.1 and talking[0] > 1 and talking[1] < 0.05
+
+
+@pytest.mark.parametrize(
+    ("changed", "strength"),
+    [(np.s_[60:140, 100:220], 1), (np.s_[60:140, 100:170], 0), (np.s_[:, :], 0)],
+    ids=["a screen", "one side", "the whole picture"],
+)
+def test_a_cut_is_a_sudden_change_on_both_sides_of_a_face(changed, strength):
+    detector, picture, faces = CutDetector(), textured(0), [Face(1, 160, 100, 24, 1)]
+    cut = picture.copy()
+    cut[changed] = textured(1)[changed]
+    found = [detector.strengths(each, k / 15, faces)[0] for k, each in enumerate([picture, picture, cut])]
+    assert found == pytest.approx([0, 0, strength], abs=0.1)
+
+
+def test_a_cut_counts_against_the_face_that_it_took():
+    seen = scan(cuts=(Cut(1, 0.45, True), Cut(2, 0.9, False), Cut(3, 0.2, True)))
+    rows = cuts.features(seen, [track(face_id=k) for k in (1, 2, 3, None)])
+    assert rows == pytest.approx(np.array([[0.2, 0], [0, 0.25], [0, 0], [0, 0]]))
+
+
+def test_other_light_is_told_from_other_clothes():
+    colours = np.log(np.random.default_rng(0).uniform(30, 200, (8, 3)))
+    redressed = colours + np.array([[0, 0, 0]] * 4 + [[0.9, 0, -0.9], [-0.9, 0, 0.9]] * 2)
+    own, dimmer, other = map(appearance.Appearance.of, (colours, colours - 0.3 / math.sqrt(3), redressed))
+    least = math.log(0.3)
+    assert appearance.features(own, dimmer) == pytest.approx([1, *[least] * 6, math.log(1.3), least])
+    assert appearance.log_ratio(own, dimmer, P) > appearance.log_ratio(own, other, P) + 2
+    assert appearance.log_ratio(own, appearance.Appearance(), P) == 0
+
+
+def test_a_turn_to_the_robot_shows_within_a_second_and_a_glance_aside_does_not():
+    def faces_after(person, start, seconds, turn_deg):
+        seen = Face(1, 0, 0, 60, 0.9, turn=math.radians(turn_deg))
+        facing.learn(person, face.Sighting([(start + k / 15, seen) for k in range(round(15 * seconds))]))
+        return facing.probability(person, P) > 0.5
+
+    person = track()
+    assert math.isnan(facing.probability(person, P))
+    assert not faces_after(person, 0, 2, 60) and faces_after(person, 2, 1, 2)
+    assert faces_after(person, 3, 3, 2) and faces_after(person, 6, 0.4, 22)
+
+
+def test_particles_find_a_measured_direction_and_its_speed():
+    clouds = clouds_at(170)
+    for step in range(1, 21):
+        clouds.predict(np.ones(1))
+        clouds.observe([0], np.radians([[170 + 3 * step, 0]]), np.radians([[1, 1]]) ** 2, np.zeros(1))
+    assert clouds.centres[0] == pytest.approx(normalised(at(230)), abs=0.03)
+    assert math.degrees(clouds.speeds[0]) == pytest.approx(30, abs=8)
