@@ -159,7 +159,7 @@ def test_a_reversed_tilt_is_corrected_and_the_pan_is_left_alone():
     for time in np.arange(40) * 0.15:
         poses.add(HeadAngle(time, truth(time)[0], -truth(time)[1]))
         before, after = Rotation.from_euler("ZY", [truth(time - 0.15), truth(time)])
-        seen = SightEvidence(time, lens, motion=(0.15, *(before.inv() * after).as_rotvec()))
+        seen = SightEvidence(time, lens, picture_motion=(0.15, *(before.inv() * after).as_rotvec()))
         motion.take(time, poses.camera(time), [seen])
     assert poses.joints.scales == (1, -1) and not motion.faults
 

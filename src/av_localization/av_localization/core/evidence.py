@@ -141,7 +141,7 @@ class SightEvidence:
     lens: Lens
     usable: bool = field(default=True, kw_only=True)
     """False for a picture that no stage saw, such as a black one. It keeps time, and no filter gets it."""
-    motion: tuple[float, ...] = field(default=(), kw_only=True)
+    picture_motion: tuple[float, ...] = field(default=(), kw_only=True)
     """If measured: a span in seconds, then the camera's rotation vector over it, as the picture shows."""
 
 

@@ -30,7 +30,7 @@ class PictureMotion:
         self.freeze = FreezeDetector()
 
     def measure(self, thumbnail: Array, lens: Lens, time: float) -> tuple[float, ...]:
-        """As `SightEvidence.motion`."""
+        """As `SightEvidence.picture_motion`."""
         span, before = time - self._time, self._thumbnail
         if 0 <= span < SHORTEST_SPAN_S:
             return ()

@@ -69,7 +69,7 @@ class Sight:
         if thumbnail is not None and not (posed is not None and self.rotation_fault):
             motion = self._motion.measure(thumbnail, frame.lens, frame.time)
             if not self._motion.freeze.frozen:
-                return replace(sight, motion=motion)
+                return replace(sight, picture_motion=motion)
         return SightEvidence(sight.time, sight.lens, usable=False)
 
 

@@ -108,9 +108,9 @@ class HeadMotion:
         self._pose = camera
         self._posed.append((time, *total.tolist()))
         for sight in sights:
-            if sight.motion:
-                self._seen.append((sight.time, *sight.motion))
-                self._moved_at = time if math.hypot(*sight.motion[1:]) > _MOVING else self._moved_at
+            if sight.picture_motion:
+                self._seen.append((sight.time, *sight.picture_motion))
+                self._moved_at = time if math.hypot(*sight.picture_motion[1:]) > _MOVING else self._moved_at
         for history, kept_s in ((self._posed, self._memory_s + 2), (self._seen, self._memory_s)):
             while history and history[0][0] < time - kept_s:
                 history.popleft()
