@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import Image
 
-from av_localization.core.inputs import Frame, HeadAngle, RobotSpeaking
+from av_localization.core.inputs import Frame, HeadAngle
 from av_localization.core.lens import Lens
 from av_tracker.recordings.bag.encoder import IMAGE_TOPIC, JOINT_TOPIC
 from av_tracker.recordings.protocol import due
@@ -131,14 +131,3 @@ def test_each_sensor_may_be_unplugged_and_come_back(graph, talk_folder):
     robot.ready().play()
     assert speech_at(robot.estimates, 12, 6.5, 7.1) > 0.8
     assert len({track.id for estimate in robot.estimates for track in estimate.tracks if track.speaking}) == 1
-
-
-def test_no_speech_is_reported_while_the_robot_itself_speaks(graph, talk_folder):
-    robot = Robot(graph, talk_folder)
-    robot.inputs = sorted([RobotSpeaking(0, True), RobotSpeaking(4.2, False), *robot.inputs], key=due)
-    robot.start("all_in_one")
-    robot.ready()
-    robot.wait_for("tracker", topics=["/robot_speaking"])
-    robot.play(7)
-    assert not any(track.speaking for e in robot.estimates if e.time < 4 for track in e.tracks)
-    assert speech_at(robot.estimates, 12, 5.5, 6.5) > 0.8

@@ -22,8 +22,11 @@ def test_a_talker_arrives_before_they_speak_and_leaves_when_the_tracker_stops(gr
     (person,), (arrived,) = people[-1].people, events  # The radio is nobody.
     assert arrived.type == PersonEvent.ARRIVED and seconds(arrived) <= seconds(speech[0]) + 0.05
     assert person.track.id == arrived.person.track.id == speech[0].track.id
-    assert person.visits == 1
+    assert person.visits == 1 and person.in_view and person.p_facing_in_speech > 0.5
     assert from_stamp(person.last_heard) - EPOCH == pytest.approx(3.7, abs=0.5)
+    assert graph.call(Trigger, "tracker/forget", Trigger.Request()).success
+    robot.play(5.5)
+    assert [each.track.id for each in people[-1].people] == [person.track.id]  # Who is here is not forgotten.
     tracker.interrupt()
     graph.until(lambda: events[-1].type == PersonEvent.LEFT)
 

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from av_localization.audio.block import Block
-from av_localization.core.inputs import Playback
+from av_localization.core.inputs import Playback, RobotSpeaking
 from av_tracker.core.settings import Settings
 from av_tracker.pipeline import Pipeline
-from av_tracker.recordings.bag.encoder import AUDIO_TOPIC, PLAYBACK_INFO_TOPIC, PLAYBACK_TOPIC
+from av_tracker.recordings.bag.encoder import AUDIO_TOPIC, PLAYBACK_INFO_TOPIC, PLAYBACK_TOPIC, SPEAKING_TOPIC
 from av_tracker.recordings.opening import open_recording
 from av_tracker.recordings.protocol import due
 from av_tracker.simulation.dry import dry_sounds
 from av_tracker.simulation.scene import Scene
-from ros.robot import Robot
+from ros.robot import Robot, speech_at
 
 OWN_VOICE = {"name": "robot", "sound": "speech", "on_head": True, "distance": 0.1, "height": -0.15}
 SCENE = {"duration_s": 4, "picture": None, "loudspeakers": [OWN_VOICE | {"turns": [[1, 4]], "level_db": -6}]}
@@ -61,3 +61,16 @@ def test_playback_without_a_format_is_reported_and_the_microphones_are_still_hea
     robot.play(2, pace=["sound"])
     graph.complaint("sound: playback", "playback/audio_info")
     assert len(robot.sounds) > 15
+
+
+def test_with_only_robot_speaking_a_person_is_heard_over_the_robot_and_the_robot_is_not(graph, render):
+    visitor = {"name": "visitor", "azimuth_deg": 60, "distance": 1.0, "turns": [[4, 6.5]]}
+    scene = {"duration_s": 7, "people": [visitor], "loudspeakers": [OWN_VOICE | {"level_db": -6, "voice": 4}]}
+    robot = Robot(graph, render(SCENE | scene))
+    robot.inputs = [RobotSpeaking(0, True), *robot.inputs]
+    robot.start("all_in_one")
+    robot.plug_in()
+    robot.wait_for("sound", "tracker", topics=[AUDIO_TOPIC, SPEAKING_TOPIC])
+    robot.play(pace=["sound", "tracker"])
+    assert not any(track.speaking for e in robot.estimates if e.time < 3.8 for track in e.tracks)
+    assert speech_at(robot.estimates, 60, 4.3, 5.8) > 0.7
