@@ -228,6 +228,16 @@ def test_a_camera_that_was_always_frozen_is_found_by_a_turn_and_then_left_out(ta
     assert "not frozen" in faults and max(heads(estimates)) < 6
 
 
+@pytest.mark.parametrize(("grain", "faults"), [(2, [FROZEN]), (0, [])], ids=["filmed", "drawn"])
+def test_a_face_that_never_changes_is_frozen_if_it_was_filmed(talk_folder, grain, faults):
+    rig, inputs = load(talk_folder)
+    sight, room = Sight(rig, Settings()), next(item for item in inputs if isinstance(item, Frame))
+    image = np.clip(room.image + np.random.default_rng(0).normal(0, grain, room.image.shape), 0, 255)
+    for time in np.arange(30) / 10:
+        sight.process(Frame(time, room.lens, lambda: image.astype(np.uint8)))
+    assert sight.faults == faults
+
+
 def test_a_still_scene_without_noise_is_not_frozen(render, talk_scene):
     empty = talk_scene | {"people": [], "duration_s": 6, "robot": {"yaw_deg": {0: 0, 3: 5}}}
     assert run(render(empty))[1] == ""

@@ -67,8 +67,10 @@ class Sight:
         if thumbnail is not None and self._faces:
             self._faces.look(_about_a_face(frame, sight), frame.time, posed or 0)
         if thumbnail is not None and not (posed is not None and self.rotation_fault):
+            if isinstance(sight, FaceEvidence) and any(face.score for face in sight.faces):
+                self._motion.freeze.see_face(frame.image)
             motion = self._motion.measure(thumbnail, frame.lens, frame.time)
-            if not self._motion.freeze.frozen:
+            if not self._motion.freeze.repeating:
                 return replace(sight, picture_motion=motion)
         return SightEvidence(sight.time, sight.lens, usable=False)
 
