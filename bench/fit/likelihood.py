@@ -23,7 +23,7 @@ _RIDGE, _RATE_RIDGE = 10.0, 60.0
 _EXPECTED = {
     "person": 0.02, "shadowed": 0.001, "loudspeaker": 0.003, "screen": 0.001, "noise": 0.01, "born_sounding": 0.5,
     "onset": 0.015, "offset": 0.03, "noise_offset": 0.005, "not_speech": 0.03,
-    "switch": 0.02, "emergence": 0.005, "change": 3e-4, "death": 0.001, "shadow_begins": 2e-4,
+    "song": 0.1, "switch": 0.02, "emergence": 0.005, "change": 3e-4, "death": 0.001, "shadow_begins": 2e-4,
     "shadow_ends": 0.001,
 }  # fmt: skip
 """What the rates would be, were there no recordings. Rare events are too few in any set to be left to it."""

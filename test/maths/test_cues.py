@@ -12,6 +12,7 @@ from av_localization.core.geometry import Pose, normalised, unit_vectors
 from av_localization.core.lens import Lens
 from av_localization.vision.cuts import CutDetector
 from av_localization.vision.lips import face_patch, pixel_change
+from av_localization.vision.outlines import head_of
 from av_tracker.core.filter import Scan, View
 from av_tracker.filters.default import states as s
 from av_tracker.filters.default.ambiguity import Ambiguity
@@ -184,7 +185,14 @@ def test_a_turn_to_the_robot_shows_within_a_second_and_a_glance_aside_does_not()
 def test_particles_find_a_measured_direction_and_its_speed():
     clouds = clouds_at(170)
     for step in range(1, 21):
-        clouds.predict(np.ones(1))
+        clouds.predict(np.ones(1), np.zeros(1, bool))
         clouds.observe([0], np.radians([[170 + 3 * step, 0]]), np.radians([[1, 1]]) ** 2, np.zeros(1))
     assert clouds.centres[0] == pytest.approx(normalised(at(230)), abs=0.03)
     assert math.degrees(clouds.speeds[0]) == pytest.approx(30, abs=8)
+
+
+@pytest.mark.parametrize(("shoulders", "head"), [(45, (130, 86, 40)), (20, None)], ids=["a bust", "a box"])
+def test_a_head_is_the_top_of_an_outline_with_shoulders(shoulders, head):
+    mask = np.zeros((256, 256), bool)
+    mask[60:120, 110:150] = mask[120:, 130 - shoulders : 130 + shoulders] = True
+    assert head_of(mask) == head

@@ -34,6 +34,11 @@ BODIES = Model(
     "pose_detection.tflite",
     "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",
 )
+OUTLINES = Model(
+    "mediapipe==0.10.18",
+    "selfie_segmentation.tflite",
+    "9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c",
+)
 LANDMARKS = Model(
     "mediapipe==0.10.18",
     "face_landmark.tflite",
@@ -44,7 +49,7 @@ VOICE = Model(
     "silero_vad_16k_sequence.onnx",
     "9ccdacc4719d8aa7e45a77536bfabec45a03ba1f2fad5e241ab4060b24238a85",
 )
-MODELS = (FACES, BODIES, LANDMARKS, VOICE)
+MODELS = (FACES, BODIES, OUTLINES, LANDMARKS, VOICE)
 _REMEDY = "on a machine that is online run `python -m av_localization.models FOLDER`, and set models_folder"
 
 

@@ -54,6 +54,7 @@ class BinModel:
 
     def __init__(self, array: MicrophoneArray, used: Array) -> None:
         self.used = used
+        self.measured = array.responses is not None
         self.count = int(used.sum())
         self._steering = Steering(array, np.fft.rfftfreq(WINDOW, 1 / RATE)[BAND])
         self.frequencies = self._steering.frequencies

@@ -25,13 +25,15 @@ from av_localization.core.inputs import Frame
 from av_localization.core.time import went_back
 from av_localization.vision.appearance import colours
 from av_localization.vision.cuts import CutDetector
-from av_localization.vision.detectors import BodyDetector, FaceDetector, same_face
+from av_localization.vision.detectors import BodyDetector, Detection, FaceDetector, same_face
 from av_localization.vision.lips import LipReader, face_patch, pixel_change
+from av_localization.vision.outlines import OutlineDetector
 from av_localization.vision.search import SearchScheduler
 from av_localization.vision.tracklets import Tracklet
 
 MOST_FACES = 12
 _LIKELY_SCORE, _CONFIRMING_SCORE, _SURE_SCORE = 0.6, 0.72, 0.85
+_SURE_BODY_SCORE = 0.75
 _FASTEST_TURN = math.radians(110)
 _READ_EVERY_S = 0.45
 _CLEAR_VOTES = 4.0
@@ -49,6 +51,7 @@ class FaceStage:
             BodyDetector(settings),
             LipReader(settings),
         )
+        self._outlines = OutlineDetector(settings)
         self._camera = rig.camera.pose and rig.array_pose.inverse() @ rig.camera.pose
         """In the array frame."""
         self._array = rig.array and BinModel(rig.array, np.ones(len(rig.array.channels), bool))
@@ -117,18 +120,31 @@ class FaceStage:
         return frame.lens.pixels(places).tolist()
 
     def _search(self, frame: Frame, window: Window) -> None:
-        detector = self._bodies if window.for_bodies else self._faces
-        for found in detector.find_in(frame.image, window):
+        for found in self._detect(frame.image, window):
             near = [t for t in self._tracklets if same_face(t.face, found, 1.5 if t.lost else 0.8)]
             known = min(near, key=lambda t: math.dist(t.face.extent[:2], (found.u, found.v)), default=None)
             if known:
                 # A face places the head better than a body does, but patterns pass for unsure faces.
                 if known.misses if window.for_bodies else found.score >= _CONFIRMING_SCORE:
                     known.confirm(found, frame.image, frame.time)
-            elif (window.for_bodies or found.score >= _LIKELY_SCORE) and len(self._tracklets) < MOST_FACES:
+            elif self._is_likely(found, window) and len(self._tracklets) < MOST_FACES:
                 self._tracklets.append(Tracklet(next(self._ids), found, frame.image, frame.time))
                 if found.score < _SURE_SCORE or window.for_bodies:
                     self._tracklets[-1].misses, self._tracklets[-1].confirmed = 1, False
+
+    def _detect(self, image: Array, window: Window) -> list[Detection]:
+        if not window.for_bodies:
+            return self._faces.find_in(image, window)
+        bodies = (self._outlines if window.by_outline else self._bodies).find_in(image, window)
+        return [
+            body for body in bodies if body.score > _SURE_BODY_SCORE or self._outlines.confirms(image, body)
+        ]
+
+    def _is_likely(self, found: Detection, window: Window) -> bool:
+        """Hands, and what they hold, pass for unsure heads in front of a body."""
+        heads = (tracklet.face for tracklet in self._tracklets if tracklet.confirmed)
+        on_body = any(abs(found.u - f.u) < 1.6 * f.width and 0 < found.v - f.v < 6 * f.width for f in heads)
+        return found.score >= (_SURE_SCORE if on_body else 0 if window.for_bodies else _LIKELY_SCORE)
 
     def _with_lips(self, frame: Frame, tracklet: Tracklet, sounding: bool) -> Face:
         face, before, tracklet.patch = tracklet.face, tracklet.patch, None

@@ -28,7 +28,7 @@ class _Look:
 class SearchScheduler:
     def __init__(self) -> None:
         self._looks: list[_Look] = []
-        self._next: Window | None = None
+        self._next: list[Window] = []
         self._routine_at = -math.inf
         self._searches = 0
 
@@ -41,9 +41,9 @@ class SearchScheduler:
         doubtful = next((tracklet for tracklet in tracklets if tracklet.misses), None)
         if doubtful and waited < _OVERDUE:
             return _check(doubtful, whole, time)
-        window, self._next = self._next, None
-        if window and _is_empty(window, tracklets):
-            return window
+        self._next = [window for window in self._next if _is_empty(window, tracklets)]
+        if self._next:
+            return self._next.pop(0)
         if self._searches and waited < _OVERDUE and (window := self._at_sound(time, lens, tracklets, sounds)):
             return window
         return self._routine(time, lens, tracklets) if waited >= 0.95 else None
@@ -88,13 +88,15 @@ def _is_empty(window: Window, tracklets: list[Tracklet]) -> bool:
 
 def _check(tracklet: Tracklet, whole: Window, time: float) -> Window:
     """A close look at one head, for its face and then for its body. It is a miss unless it finds the head."""
-    for_bodies = tracklet.misses >= Tracklet.MOST_MISSES - 1
-    tracklet.misses, tracklet.sought_at = max(tracklet.misses + 1, Tracklet.MOST_MISSES - 1), time
     face = tracklet.face
     window = Window(face.u, face.v, min(7 * face.width, whole.size))
-    return _for_bodies(window) if for_bodies else window
+    tracklet.misses, tracklet.sought_at = max(tracklet.misses + 1, 2), time
+    return [window, *_for_bodies(window)][tracklet.misses - 2]
 
 
-def _for_bodies(window: Window) -> Window:
-    """Wider and lower, to take in the body below a head in that window."""
-    return Window(window.u, window.v + 0.25 * window.size, 1.3 * window.size, for_bodies=True)
+def _for_bodies(window: Window) -> list[Window]:
+    """For a head in that window. The body detector misses some backs, above all under long hair."""
+    return [
+        Window(window.u, window.v + 0.25 * window.size, 1.3 * window.size, for_bodies=True),
+        Window(window.u, window.v + 0.12 * window.size, 0.9 * window.size, for_bodies=True, by_outline=True),
+    ]

@@ -30,8 +30,8 @@ def _vertex(before: float, peak: float, after: float) -> float:
 
 
 class Tracklet:
-    MOST_MISSES = 3
-    """Once in doubt, then one look for the face and one for the body."""
+    MOST_MISSES = 4
+    """Once in doubt, then one look for the face and two for the body."""
 
     def __init__(self, identity: int, found: Detection, image: Array, time: float) -> None:
         self.id = identity

@@ -18,7 +18,7 @@ from av_tracker.simulation.scene import Scene, at
 class World:
     def __init__(self, scene: Scene) -> None:
         self.scene, self.dry = scene, dry_sounds(scene)
-        self.eye = scene.picture and Eye(scene, scene.picture, self.dry)
+        self.eye = Eye(scene, scene.picture, self.dry) if scene.picture else None
         self._told = scene.recorded_rig.camera
 
     def robot_speaking(self, time: float) -> bool:

@@ -14,7 +14,7 @@ from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.track import Bernoulli
 
 _GATE, _WALKERS_GATE = math.radians(12), math.radians(20)
-_LEAST_HEADED = 0.03
+_LEAST_HEADED = 0.1
 """A head may have been missed until now."""
 
 

@@ -13,7 +13,7 @@ from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.track import Bernoulli
 
 _SAME = math.radians(7)
-_MERGE_AFTER_S = 1.0
+_MERGE_AFTER_S = 1.2
 _STAYED, _PACE = math.radians(9), math.radians(25)
 """How far from where they were somebody is found again, and how fast that grows once they have strayed."""
 _LINGERING_S = 0.6
@@ -96,9 +96,13 @@ class Identities:
     def doubles(self, tracks: list[Bernoulli], apart: Array, time: float) -> set[Bernoulli]:
         """The tracks that are second ones on one source. `apart` (T, T) is how different they sound."""
         doubled: dict[Bernoulli, Bernoulli] = {}
-        for first, second in zip(*np.nonzero(apart < _SAME), strict=True):
-            if first < second:
-                weaker, stronger = sorted((tracks[first], tracks[second]), key=_precedence)
+        for (first, a), (second, b) in itertools.combinations(enumerate(tracks), 2):
+            # Sound is often heard well above the head that it comes from.
+            is_above = (
+                a.has_face != b.has_face and time in (a.seen_at, b.seen_at) and not (a.is_own or b.is_own)
+            )
+            if apart[first, second] < _SAME or (is_above and abs(wrap(a.azimuth - b.azimuth)) < _SAME):
+                weaker, stronger = sorted((a, b), key=_precedence)
                 if (
                     weaker.seen_at < time - 0.5
                     and stronger not in doubled
@@ -111,20 +115,19 @@ class Identities:
         dropped = {track for track in doubled if track.label is None or track.doubled_s > _MERGE_AFTER_S}
         for track in (track for track in doubled if track in dropped):
             kept = doubled[track]
-            if track.label and track.label < (kept.label or math.inf):
+            if track.label and track.label < (kept.label or math.inf) and _same_kind(track, kept) > 0.3:
                 self._succeed(kept, track)
-            elif track.label and kept.label:
+            elif track.label and kept.label and _same_kind(track, kept) > 0.3:
                 self.merged.append((track.label, kept.label))
             track.label = None
         return dropped
 
     def _are_one(self, weaker: Bernoulli, stronger: Bernoulli) -> bool:
-        if weaker.label is None:
+        """A device in line with somebody's head lives on in that track's `shadowed` states."""
+        if weaker.label is None or (stronger.has_face and not weaker.has_face):
             return True
-        return (
-            _same_kind(weaker, stronger) > 0.3
-            and log_ratio(weaker.appearance, stronger.appearance, self._p) >= 0
-        )
+        is_alike = log_ratio(weaker.appearance, stronger.appearance, self._p) >= 0
+        return is_alike and _same_kind(weaker, stronger) > 0.3
 
 
 def _looks(appearance: Appearance) -> int:

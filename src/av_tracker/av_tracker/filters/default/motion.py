@@ -98,8 +98,8 @@ class Clouds:
         self._state = self._state[:, rows]
         self._known = None
 
-    def predict(self, mobile: Array) -> None:
-        """One step. `mobile` (T,) is the probability that each can walk."""
+    def predict(self, mobile: Array, settled: Array) -> None:
+        """One step. `mobile` (T,) is the probability that each can walk, and `settled` whether it is at rest."""
         p, rows = self._p, np.arange(len(mobile))[:, None]
         # Resampling by the root of the weights keeps unlikely motions alive without believing them.
         roots = np.sqrt(self._state[3])
@@ -110,7 +110,7 @@ class Clouds:
         noise, chance = self._rng.standard_normal((3, *speeds.shape)), self._rng.random(speeds.shape)
         standing = speeds == 0
         starts = standing & (chance < _PROPOSED_STARTS)
-        p_start = (p.starts_hz * STEP_S * mobile + 1e-6)[:, None]
+        p_start = (np.where(settled, p.settled_starts_hz, p.starts_hz) * STEP_S * mobile + 1e-6)[:, None]
         weights *= np.where(starts, p_start / _PROPOSED_STARTS, 1 + standing * _PROPOSED_STARTS)
         weights /= weights.sum(axis=1, keepdims=True)
         speeds *= (1 + p.speed_change * noise[2]) * (

@@ -51,7 +51,8 @@ class Population:
                     self.clouds.move(row, now.rotate(self.clouds.directions(row) @ then.rotation))
             elif travel @ travel > 1e-8:
                 self._shift(row, track, travel)
-        self.clouds.predict(np.array([track.probability(s.HUMAN) for track in self.tracks]))
+        settled = np.array([time - track.active_at > _DORMANT_AFTER_S for track in self.tracks])
+        self.clouds.predict(np.array([track.probability(s.HUMAN) for track in self.tracks]), settled)
 
     def _shift(self, row: int, track: Bernoulli, travel: Array) -> None:
         """The parallax of the array's travel, which is as unsure as the distance."""

@@ -12,6 +12,8 @@ STATES = [
     *(("person", activity) for activity in ("silent", "speech", "other")),
     # Somebody with a loudspeaker in line behind them. Its sound is their "other".
     *(("shadowed", activity) for activity in ("silent", "speech", "other")),
+    # A song passes for speech now and then.
+    ("noise", "song"),
     *(
         (kind, activity)
         for kind in ("loudspeaker", "screen", "noise", "motor", "own voice", "clutter")
@@ -25,8 +27,9 @@ def _where(*names: str) -> Array:
     return np.array([kind in names or activity in names for kind, activity in STATES])
 
 
-PERSON, SHADOWED, LOUDSPEAKER, SCREEN, NOISE, MOTOR, OWN_VOICE, CLUTTER = map(_where, KINDS)
+PERSON, SHADOWED, NOISE, LOUDSPEAKER, SCREEN, MOTOR, OWN_VOICE, CLUTTER = map(_where, KINDS)
 SILENT, SPEECH, OTHER = _where("silent"), _where("speech"), _where("other")
+SONG = _where("song")
 SOUNDING = ~SILENT
 HUMAN = PERSON | SHADOWED
 DEVICE = LOUDSPEAKER | SCREEN | NOISE
@@ -34,7 +37,7 @@ ROBOT = MOTOR | OWN_VOICE
 EXISTS = HUMAN | DEVICE
 HEADED = HUMAN | SCREEN
 """What shows a head to the camera."""
-VOICED = SPEECH | (OTHER & (SHADOWED | LOUDSPEAKER | SCREEN | OWN_VOICE))
+VOICED = SPEECH | SONG | (OTHER & (SHADOWED | LOUDSPEAKER | SCREEN | OWN_VOICE))
 TALKING = SPEECH | (OTHER & (LOUDSPEAKER | SCREEN))
 """These sound alike, and last alike: a long monologue must not make somebody a radio."""
 
@@ -46,13 +49,13 @@ _LEAST_CHANGE = 1e-6
 
 def _kind_prior(p: Parameters) -> Array:
     """Over the states, each with the probability of its kind."""
-    odds = np.array([p.person, p.shadowed, p.loudspeaker, p.screen, p.noise, p.motor, p.own_voice, 1.0])
+    odds = np.array([p.person, p.shadowed, p.noise, p.loudspeaker, p.screen, p.motor, p.own_voice, 1.0])
     return (odds / odds.sum())[_KIND]
 
 
 def _activity_given_kind(sounding: float, p: Parameters) -> Array:
-    speech = np.where(PERSON, 1 - p.not_speech, np.where(SHADOWED, p.speech_in_front, 0))
-    return np.where(SILENT, 1 - sounding, sounding * np.where(SPEECH, speech, 1 - speech))
+    speech = np.select([PERSON, SHADOWED, NOISE], [1 - p.not_speech, p.speech_in_front, p.song])
+    return np.where(SILENT, 1 - sounding, sounding * np.where(SPEECH | SONG, speech, 1 - speech))
 
 
 def prior(p: Parameters) -> Array:

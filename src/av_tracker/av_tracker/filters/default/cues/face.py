@@ -14,6 +14,8 @@ from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.track import Bernoulli
 
 TERMS = {"head_bias": s.HEADED, "head_score": s.HEADED, "head_body_score": s.HEADED}
+_AT_EDGE = 0.7
+"""In face widths. What the picture's side leaves of a head seems to stand still, and is no sure guide."""
 
 
 @dataclass(eq=False)
@@ -52,6 +54,8 @@ def sightings(scan: Scan, residual: float, turn_rate: float, p: Parameters) -> l
         variances = wrap(further - here) ** 2 + math.radians(p.pointing_deg) ** 2 + residual**2
         variances[:, 0] += (turn_rate * p.stamp_error_s) ** 2
         for index, face in enumerate(sight.faces):
+            if min(face.u, sight.lens.width - face.u) < _AT_EDGE * face.width:
+                variances[index, 0] += (face.width / sight.lens.fx) ** 2
             sighting = found.setdefault(face.id, Sighting())
             sighting.readings.append((sight.time, face))
             sighting.angles, sighting.variances = here[index], variances[index]

@@ -26,7 +26,7 @@ _TERMS = {
         s.SOUNDING & ~s.CLUTTER,
         "bias strength clear share clarity dominance room murmur echo beside",
     ),
-    "machine": (s.OTHER & (s.NOISE | s.MOTOR), "bias clear steady steady_dominance"),
+    "machine": (s.SOUNDING & (s.NOISE | s.MOTOR), "bias clear steady steady_dominance"),
     "rattle": (s.OTHER & s.CLUTTER, "turning_strength"),
     "distant": (s.SOUNDING & s.EXISTS, "steep"),
 }
