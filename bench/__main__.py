@@ -21,6 +21,7 @@ USUAL = {
     "voices": voices.separation,
 }
 ON_REQUEST = {
+    "everyday": accuracy.everyday,
     "cues": accuracy.cues,
     "extras": extras.real,
     "random": accuracy.random_scenes,

@@ -7,17 +7,18 @@ from typing import Any
 
 from av_localization.config.rig import load_rig
 from av_localization.config.yaml_file import read_yaml
+from av_localization.errors import InputError
 from av_tracker.evaluation import Figures, evaluate
 from av_tracker.methods import METHODS_FOLDER
 from av_tracker.simulation.random_scenes import random_scene
-from bench.data import Data, Table
+from bench.data import Data, Table, by_kind
 from bench.measure import tracked
 
 FIGURES = [
     *("total", "e1", "e2", "found", "ghost", "azimuth_deg", "ids_per_person", "persons_per_id", "confused"),
     *("facing_wrong", "head_px", "head_lost", "cpu"),
 ]
-RANDOM_SEEDS = range(2000, 2020)
+RANDOM_SEEDS = range(3000, 3020)
 """Keep these for measuring, and tune on others."""
 CUES: dict[str, dict[str, Any]] = {
     "all cues": {},
@@ -37,6 +38,17 @@ def reference(data: Data) -> Table:
             yield [folder.name, *_cells(results[-1])]
         if results and kind == "recordings":
             yield ["**mean of the recordings**", *_cells(_combined(results, fmean))]
+
+
+def everyday(data: Data) -> Table:
+    """Means over the seeds of each kind, for data that holds folders `KIND-SEED`."""
+    folders = sorted(path.parent for path in data.reference.glob("*-*/truth.csv")) if data.reference else []
+    if not folders:
+        raise InputError("It needs a folder of everyday scenes, each named KIND-SEED. Give that as the data.")
+    yield ["kind", "scenes", *FIGURES]
+    for kind, scenes in by_kind(folders).items():
+        results = [_figures(data, folder) for folder in data.some(scenes)]
+        yield [kind, len(results), *_cells(_combined(results, fmean))]
 
 
 def random_scenes(data: Data) -> Table:

@@ -1,7 +1,7 @@
 """What is measured on: the reference data or, without it, simulated scenes of the same kinds."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -72,3 +72,12 @@ def print_table(table: Table) -> None:
         print(f"| {' | '.join(cells)} |", flush=True)
         if number == 0:
             print("|---" * len(row) + "|")
+
+
+def by_kind(folders: Iterable[Path]) -> dict[str, list[Path]]:
+    """Those named `KIND-SEED` by their kind. Any other is a kind of its own."""
+    kinds: dict[str, list[Path]] = {}
+    for folder in folders:
+        kind, _, seed = folder.name.rpartition("-")
+        kinds.setdefault(kind if seed.isdigit() else folder.name, []).append(folder)
+    return kinds

@@ -2,7 +2,6 @@
 
 import argparse
 import logging
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -12,7 +11,7 @@ from av_tracker.filters.default.filter import TERMS
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.simulation.random_scenes import random_scene
 from av_tracker.simulation.render import render
-from bench.data import Table, print_table
+from bench.data import Table, by_kind, print_table
 from bench.fit import reliability
 from bench.fit.chain import Sequences
 from bench.fit.likelihood import fitted, write
@@ -72,12 +71,9 @@ def fit_to(recordings: list[Path], cache: Path, rounds: int) -> Parameters:
 
 def _figures(runs: dict[Path, Run]) -> Table:
     """Means over the recordings of each kind."""
-    kinds = defaultdict(list)
-    for recording, done in runs.items():
-        kind, _, seed = recording.name.rpartition("-")
-        kinds[kind if seed.isdigit() else recording.name].append(done.figures)
     yield ["kind", "recordings", *FIGURES]
-    for kind, results in kinds.items():
+    for kind, recordings in by_kind(runs).items():
+        results = [runs[recording].figures for recording in recordings]
         columns = [[figures[name] for figures in results if name in figures] for name in FIGURES]
         yield [kind, len(results), *(fmean(column) if column else "" for column in columns)]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from av_localization.core.geometry import Array
 
-_WRONG = 1e-3
+_WRONG = 3e-5
 """A little of the truth is wrong, or is matched with the wrong track."""
 _SPEECH_IMPORTANCE = 4.0
 """Whether a person speaks counts so many times more, beside the whole state."""

@@ -16,15 +16,15 @@ from av_tracker.filters.default.parameters import Parameters
 from bench.fit.chain import Sequences, cost
 
 _FREE = np.array([Parameters.__dataclass_fields__[name].metadata["fitted"] for name in TERMS])
-"""The truth does not list the robot's own sounds, so their weights cannot be fitted."""
+"""The truth lists neither the robot's own sounds nor a murmur, so their weights are set."""
 _MASKS = np.array(list(TERMS.values()), float) * _FREE[:, None]
-_RIDGE, _RATE_RIDGE = 10.0, 60.0
-"""The precisions of Gaussian priors: on a weight, for a feature of unit size, and on a rate's log odds."""
+_RIDGE, _RATE_RIDGE = 15.0, 200.0
+"""Precisions of Gaussian priors: on a weight, for a feature of unit size, and on a rate's log odds."""
 _EXPECTED = {
-    "person": 0.02, "shadowed": 0.001, "loudspeaker": 0.003, "screen": 0.001, "noise": 0.01, "born_sounding": 0.5,
-    "onset": 0.015, "offset": 0.03, "noise_offset": 0.005, "not_speech": 0.03,
-    "song": 0.1, "switch": 0.02, "emergence": 0.005, "change": 3e-4, "death": 0.001, "shadow_begins": 2e-4,
-    "shadow_ends": 0.001,
+    "person": 0.02, "shadowed": 0.001, "loudspeaker": 0.003, "screen": 0.001, "noise": 0.01,
+    "born_sounding": 0.5, "onset": 0.015, "offset": 0.03, "noise_offset": 0.005, "not_speech": 0.03,
+    "song": 0.1, "switch": 0.02, "emergence": 0.005, "change": 3e-4, "death": 0.001,
+    "shadow_begins": 2e-4, "shadow_ends": 0.001,
 }  # fmt: skip
 """What the rates would be, were there no recordings. Rare events are too few in any set to be left to it."""
 RATES = list(_EXPECTED)

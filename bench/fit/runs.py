@@ -25,7 +25,7 @@ class Run:
     figures: Figures
     estimates: list[Estimate]
     sequences: list[tuple[Array, ...]]
-    """For each track, step by step: its features, the states that agree with the truth, and the importance."""
+    """For each track and step: its features, the states that agree with the truth, and the importance."""
 
 
 def run(recording: Path, cache: Path, parameters: Parameters, seed: int = 0, learning: bool = False) -> Run:

@@ -92,7 +92,7 @@ def test_a_turn_shows_whether_a_source(heard_deg, sign):
 
 
 def test_the_robot_has_one_voice():
-    rows = robot.features([track(s.OWN_VOICE), track()], np.zeros(2), turning=False, speaking=True)
+    rows = robot.features([track(s.OWN_VOICE), track()], np.zeros(2), turning=np.zeros(2), speaking=True)
     assert rows[:, list(robot.TERMS).index("own_voice_announced")].tolist() == [1, -1]
 
 

@@ -54,7 +54,6 @@ class BinModel:
 
     def __init__(self, array: MicrophoneArray, used: Array) -> None:
         self.used = used
-        self.measured = array.responses is not None
         self.count = int(used.sum())
         self._steering = Steering(array, np.fft.rfftfreq(WINDOW, 1 / RATE)[BAND])
         self.frequencies = self._steering.frequencies
@@ -67,8 +66,9 @@ class BinModel:
         extents = np.sqrt(np.maximum(extents, 0))
         self.radius = float(extents[-1])
         """The microphones' standard deviation along their widest axis, in metres."""
-        # A head's shadow tells apart what the positions alone cannot.
-        self.extents = np.maximum(extents / self.radius, 0.5 if array.responses else 0)
+        # A head's shadow tells above from below, but to two ears ahead and behind sound too much alike.
+        is_shadowed = array.responses and extents[1] > 0.05 * self.radius
+        self.extents = np.maximum(extents / self.radius, 0.5 if is_shadowed else 0)
         """How wide the array is along each of `axes`, rising to 1."""
         self.axes = axes.T
         self._metric = axes * self.extents

@@ -26,7 +26,7 @@ _VOTES_SCALE = 6.0
 def distinct_directions(model: BinModel) -> Array:
     """(G, 3) spread as evenly as the array hears them, so that no two are each other's mirror images."""
     count = 3000
-    heights = np.linspace(np.sin(np.radians(-50)), np.sin(np.radians(80)), count)
+    heights = np.linspace(np.sin(np.radians(-78)), np.sin(np.radians(80)), count)
     candidates = unit_vectors(np.arange(count) * np.pi * (3 - np.sqrt(5)), np.arcsin(heights))
     # Most talkers are near the horizon, so that is covered most densely.
     importance = 1 - 0.5 * np.abs(heights - 0.1)
@@ -50,8 +50,6 @@ class DirectionSearch:
         self._groups = np.arange(len(signatures))[:, None]
         self._model = model
         self._log_prior = -0.5 * ((self.directions[:, 2] - _HEIGHT) / _HEIGHT_SPREAD) ** 2
-        # Measured responses tell ahead from behind by little, and then ahead is the likelier.
-        self._preference = 1 + model.measured * 0.05 * self.directions[:, 0]
         self._evenly = np.full(len(self.directions), 1 / len(self.directions), np.float32)
         shown = unit_vectors(SPECTRUM_AZIMUTHS, SPECTRUM_ELEVATIONS[:, None])
         self._shown = model.apart(shown[:, :, None], self.directions).argmin(axis=-1)
@@ -78,7 +76,7 @@ class DirectionSearch:
             np.einsum("i,ij->j", weights, np.maximum(log_ratios, least[:, None]), out=score)
             # What the snapshots give to every direction alike says nothing.
             score -= score @ self._evenly
-            peaks.append(int((score * self._preference + self._log_prior).argmax()))
+            peaks.append(int((score + self._log_prior).argmax()))
             own = log_ratios[:, peaks[-1]]
             least = np.logaddexp(least, np.where(own > 0, own * _OFF_GRID[0] + _OFF_GRID[1], own) - 1)
         votes = _VOTES_SCALE * np.arcsinh(scores / _VOTES_SCALE)

@@ -59,7 +59,8 @@ class ArrayUpdate:
     def features(self, turn_rate: float) -> Array:
         """(T, TERMS)"""
         tracks, clouds, mixture = self._population.tracks, self._population.clouds, self._mixture
-        turning = turn_rate > _TURNING
+        # What is known to be in the room may sound during a turn too.
+        turning = np.array([turn_rate > _TURNING and track.label is None for track in tracks], float)
         counts = carried = np.zeros(len(tracks))
         if mixture:
             counts = mixture.counts[:-1].sum(axis=1)

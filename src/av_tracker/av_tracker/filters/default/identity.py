@@ -18,6 +18,8 @@ _STAYED, _PACE = math.radians(9), math.radians(25)
 """How far from where they were somebody is found again, and how fast that grows once they have strayed."""
 _LINGERING_S = 0.6
 """How long a voice may go on in its old track while the new one forms."""
+_OVERLAP_S = 0.3
+"""How long the sight stage may show one head twice."""
 _OUT_OF_MIND_S = 2.0
 """After this long, the place says little of somebody who is seen: strangers come by the same door."""
 _SETTLED_LOOKS = 30
@@ -54,7 +56,8 @@ class Identities:
                 # Until lately it may have been only clutter.
                 track.born_at = max(track.born_at, time - _LINGERING_S)
             # Nobody is seen in two places.
-            lost = [t for t in tracks + self.gone if t.label and t.seen_at < track.born_at and t is not track]
+            before = min(track.born_at + _OVERLAP_S, time - _OVERLAP_S / 2)
+            lost = [t for t in tracks + self.gone if t.label and t.seen_at < before and t is not track]
             odds = [self._odds(track, other) for other in lost]
             if odds and max(odds) > (_SURE_ODDS if track.has_face else 1) + sum(odds) - max(odds):
                 earlier = lost[int(np.argmax(odds))]

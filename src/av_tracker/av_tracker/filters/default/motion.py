@@ -99,7 +99,7 @@ class Clouds:
         self._known = None
 
     def predict(self, mobile: Array, settled: Array) -> None:
-        """One step. `mobile` (T,) is the probability that each can walk, and `settled` whether it is at rest."""
+        """One step. `mobile` (T,) is the chance that each can walk, and `settled` whether it is idle."""
         p, rows = self._p, np.arange(len(mobile))[:, None]
         # Resampling by the root of the weights keeps unlikely motions alive without believing them.
         roots = np.sqrt(self._state[3])

@@ -49,7 +49,7 @@ def features(scan: Scan, tracks: list[Bernoulli], clouds: Clouds, ambiguity: Amb
         for row, share in zip(
             unseen, np.einsum("tp,tp->t", covered, clouds.weights(unseen)).tolist(), strict=True
         ):
-            # Whatever has hidden a head once is likely to hide it again, so each miss says less than the last.
+            # What has hidden a head once may well hide it again, so each miss says less than the last.
             surprise = share**2 / (1 + tracks[row].misses[sort])
             tracks[row].misses[sort] += share
             if tracks[row].has_face:

@@ -24,11 +24,11 @@ _ENOUGH_TESTS = 8
 _RULED_OUT = -6.0
 
 
-def features(tracks: list[Bernoulli], carried: Array, turning: bool, speaking: bool) -> Array:
+def features(tracks: list[Bernoulli], carried: Array, turning: Array, speaking: bool) -> Array:
     """The motor sounds while the head turns. While the robot speaks, one track is its voice."""
     own = np.array([track.belief @ s.OWN_VOICE for track in tracks])
     vacant, ones = np.maximum(1 - (own.sum() - own), 0), np.ones(len(tracks))
-    return np.array([carried, ones, turning * ones, ones, speaking * (2 * vacant - 1)]).T
+    return np.array([carried, ones, turning, ones, speaking * (2 * vacant - 1)]).T
 
 
 def compare_anchors(

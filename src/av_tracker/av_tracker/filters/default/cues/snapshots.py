@@ -1,7 +1,7 @@
 """The array's snapshots: whether each track sounds, and where it is.
 
-Each snapshot is the direct path of one of the tracks, or diffuse. A track is judged against the mixture of all
-the others, so it gets no credit for their side lobes, and against the clutter that its direction has had.
+Each snapshot is the direct path of one of the tracks, or diffuse. A track is judged against the mixture of
+all the others, so it gets no credit for their side lobes, and against the clutter that its direction has had.
 """
 
 import math
@@ -26,8 +26,8 @@ _TERMS = {
         s.SOUNDING & ~s.CLUTTER,
         "bias strength clear share clarity dominance room murmur echo beside",
     ),
-    "machine": (s.SOUNDING & (s.NOISE | s.MOTOR), "bias clear steady steady_dominance"),
-    "rattle": (s.OTHER & s.CLUTTER, "turning_strength"),
+    "machine": (s.OTHER & (s.NOISE | s.MOTOR), "bias clear steady steady_dominance"),
+    "motor": (s.OTHER & s.MOTOR, "turning_strength"),
     "distant": (s.SOUNDING & s.EXISTS, "steep"),
 }
 TERMS = {f"{group}_{name}": states for group, (states, names) in _TERMS.items() for name in names.split()}
@@ -137,7 +137,7 @@ class Snapshots:
         return mixture
 
     def features(
-        self, mixture: Mixture | None, tracks: list[Bernoulli], centres: Array, turning: bool
+        self, mixture: Mixture | None, tracks: list[Bernoulli], centres: Array, turning: Array
     ) -> Array:
         """Without sound, every track is as if in a silent room."""
         for track in tracks:
@@ -158,6 +158,7 @@ class Snapshots:
             1, initial=0
         )
         ones, loud = np.ones(len(tracks)), np.maximum(np.maximum(strength, steady), 0)
+        fleeting = np.maximum(strength, 0) * np.exp(-np.maximum(steady, 0))
         values = {
             "bias": ones,
             "strength": strength,
@@ -174,7 +175,7 @@ class Snapshots:
             "steady_dominance": np.maximum(steady, 0) * dominance[:, 1],
             "room": self.clutter * ones,
             "turning_strength": turning * loud,
-            "murmur": max(self.clutter - _QUIET_ROOM, 0) * loud * [not track.has_face for track in tracks],
+            "murmur": max(self.clutter - _QUIET_ROOM, 0) * fleeting * [not t.has_face for t in tracks],
             "echo": _echo(tracks, whole, credit),
             "beside": beside * loud,
             "steep": np.maximum(np.abs(centres[:, 2]) - _STEEP, 0) * loud,
