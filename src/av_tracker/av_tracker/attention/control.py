@@ -65,6 +65,8 @@ class HeadControl:
         """The last that was commanded: for each tick from `_time` on, each joint's setpoint."""
         self._time = self._idle_s = 0.0
         self._waiting = ""
+        self._left_at: Array | None = None
+        """The last setpoints, which tell in which turn a joint with a wrapped angle rests."""
 
     def fault(self, now: float) -> str:
         stalls = [name for name, stall in zip(self._names, self._stalls, strict=False) if stall.stalled]
@@ -100,6 +102,7 @@ class HeadControl:
         if abs(path[:2] - measured).max() > MAX_ERROR:
             self._release()
             return None
+        self._left_at = path[-1]
         return np.clip(path, measured - MAX_ERROR, measured + MAX_ERROR)
 
     def _release(self) -> None:
@@ -107,7 +110,11 @@ class HeadControl:
 
     def _engage(self) -> list[Setpoint]:
         """The measured angles as the first setpoints, if it is safe to start from them."""
-        joints = list(zip(self._names, self.profiles, self.feedback.angles, strict=True))
+        angles = np.array(self.feedback.angles)
+        if self._left_at is not None:
+            moved = wrap(angles - self._left_at)
+            angles = np.where(abs(moved) < MAX_ERROR, self._left_at + moved, angles)
+        joints = list(zip(self._names, self.profiles, angles.tolist(), strict=True))
         for name, profile, angle in joints:
             if abs(profile.limited(angle) - angle) > _SLACK:
                 self._waiting = (
