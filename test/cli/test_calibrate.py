@@ -77,7 +77,7 @@ def test_a_flat_board_of_four_is_mended_from_someone_who_walks(render, tmp_path)
         ({"duration_s": 3, "people": [TALKER]}, "are needed"),
         ({"duration_s": 10, "people": [TALKER]}, "cannot tell a mirrored"),
         ({"duration_s": 10, "people": [TALKER], "picture": {"calibrated": False}}, "hardly moved"),
-        (TELEVISION, "unclear which voice"),
+        (TELEVISION, "one person"),
     ],
 )
 def test_too_little_evidence_is_refused_and_nothing_is_written(render, tmp_path, capsys, scene, cause):

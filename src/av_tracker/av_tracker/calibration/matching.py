@@ -131,6 +131,9 @@ def match(
 
     `walked` tells whether a path moved through the room. No loudspeaker follows a face that does.
     """
+    # A walker's lips never count against them: a far face's are read so badly that half the path is lost.
+    walking = np.isin(pairs.owners, [owner for owner in np.unique(pairs.owners) if walked(owner)])
+    pairs = replace(pairs, weights=np.where(walking, np.maximum(pairs.weights, _WITHOUT_LIPS), pairs.weights))
     best, score = _search(pairs, errors, priors)
     apart = errors(pairs, np.array([best]))[0]
     matched, others = pairs[apart < NEAR**2], pairs[apart > (2 * NEAR) ** 2]
