@@ -21,7 +21,7 @@ _MASKS = np.array(list(TERMS.values()), float) * _FREE[:, None]
 _RIDGE, _RATE_RIDGE = 15.0, 200.0
 """Precisions of Gaussian priors: on a weight, for a feature of unit size, and on a rate's log odds."""
 _EXPECTED = {
-    "person": 0.02, "shadowed": 0.001, "loudspeaker": 0.003, "screen": 0.001, "noise": 0.01,
+    "person": 0.02, "loudspeaker": 0.003, "screen": 0.001, "noise": 0.01,
     "born_sounding": 0.5, "onset": 0.015, "offset": 0.03, "noise_offset": 0.005, "not_speech": 0.03,
     "song": 0.1, "switch": 0.02, "emergence": 0.005, "change": 3e-4, "death": 0.001,
     "shadow_begins": 2e-4, "shadow_ends": 0.001,

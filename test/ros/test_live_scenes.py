@@ -6,7 +6,9 @@ import pytest
 from av_msgs.msg import Speaker, SpeechEvent
 from tf2_msgs.msg import TFMessage
 
+from av_localization.core.evidence import SightEvidence
 from av_localization.core.inputs import Frame
+from av_localization.ros.messages import from_message
 from av_tracker.core.settings import Settings
 from av_tracker.core.speech_events import SpeechEvents
 from av_tracker.methods import load_settings
@@ -117,7 +119,7 @@ def test_a_node_that_is_killed_and_restarted_tracks_again_within_a_second_of_inp
         robot.wait_for_discovery(f"{node}: {source}")
         robot.play(end)
     assert speech_at(robot.estimates, 12, 2.8, 3.2) > 0.7
-    assert any(sight.faces for sight in robot.sights if 4 < seconds(sight) < 5)
+    assert any(from_message(SightEvidence, sight).faces for sight in robot.sights if 4 < seconds(sight) < 5)
     assert speech_at(robot.estimates, 12, 6.5, 7) > 0.7
 
 

@@ -65,6 +65,8 @@ class ArrayUpdate:
         if mixture:
             counts = mixture.counts[:-1].sum(axis=1)
             carried = robot.compare_anchors(tracks, clouds, mixture, self._ambiguity, self._scan)
+        for row, speech in self._verdicts.items():
+            tracks[row].voiced |= speech > 0.5
         return np.hstack(
             [
                 self._cue.features(mixture, tracks, clouds.centres, turning),

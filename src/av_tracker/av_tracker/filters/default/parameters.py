@@ -5,7 +5,7 @@ from typing import Any
 
 
 def _set(value: Any, meaning: str, unit: str = "") -> Any:
-    """Chosen from what people, rooms and sensors are like."""
+    """Chosen from what people, rooms and sensors are like, or by trial on the reference scenes."""
     return field(default=value, metadata={"meaning": meaning, "unit": unit, "fitted": False})
 
 
@@ -58,7 +58,7 @@ class Parameters:
 
     # The kind of a new track, as odds against clutter
     person: float = _fitted(0.0105, "A person")
-    shadowed: float = _fitted(0.000936, "A person with a loudspeaker behind them")
+    shadowed: float = _set(0.003, "A person with a loudspeaker behind them")
     loudspeaker: float = _fitted(0.000369, "A loudspeaker with a voice")
     screen: float = _fitted(0.000281, "A screen")
     noise: float = _fitted(0.00561, "Music, a fan or any other source without a voice")

@@ -45,6 +45,8 @@ def _report(track: Bernoulli, variances: Array, scan: Scan, settings: Settings, 
     )
     if masked or not (settings.sound.voice_detector or track.has_face):
         human = speech = 0.0
+    # The prior alone would have any new sound speak, and a robot answer its fan.
+    speech *= track.has_face or track.voiced
     across, up = np.minimum(np.sqrt(variances + _LEAST_STD**2), math.pi).tolist()
     heard = Track(
         track.label, azimuth, elevation, exists, min(sounding / exists, 1), min(human / exists, 1), speech,

@@ -37,6 +37,8 @@ class Bernoulli:
     """Its belief one step ago, in the light of this step too, and its mean angles then."""
     azimuth: float = 0.0
     """Where it was last heard or seen."""
+    voiced: bool = False
+    """Whether the voice detector has ever found speech at it."""
     heard_at: float = -math.inf
     seen_at: float = -math.inf
 
