@@ -1,11 +1,9 @@
 """Reacts when someone starts or stops speaking. Run it beside the tracker: python examples/greeter.py"""
 
-import contextlib
 import math
 
 import rclpy
 from av_msgs.msg import SpeechEvent
-from rclpy.executors import ExternalShutdownException
 
 
 def react(event: SpeechEvent) -> None:
@@ -16,5 +14,11 @@ def react(event: SpeechEvent) -> None:
 rclpy.init()
 node = rclpy.create_node("greeter")
 node.create_subscription(SpeechEvent, "speech_events", react, 10)
-with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+try:
     rclpy.spin(node)
+except KeyboardInterrupt:
+    pass
+except Exception:
+    # Ctrl-C shuts rclpy down from another thread, so whichever call comes next may fail.
+    if rclpy.ok():
+        raise

@@ -4,11 +4,8 @@ It sends its words to a speech synthesiser on `say`, where an empty text means s
 `robot_speaking` whether it is speaking. See docs/dialogue.md.
 """
 
-import contextlib
-
 import rclpy
 from av_msgs.msg import LookAt, People, Person, PersonEvent, SpeechEvent, Utterance
-from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from std_msgs.msg import Bool, String
 
@@ -55,5 +52,11 @@ class Receptionist(Node):
 
 
 rclpy.init()
-with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
+try:
     rclpy.spin(Receptionist())
+except KeyboardInterrupt:
+    pass
+except Exception:
+    # Ctrl-C shuts rclpy down from another thread, so whichever call comes next may fail.
+    if rclpy.ok():
+        raise
