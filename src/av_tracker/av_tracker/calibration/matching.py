@@ -132,7 +132,8 @@ def match(
     `walked` tells whether a path moved through the room. No loudspeaker follows a face that does.
     """
     # A walker's lips never count against them: a far face's are read so badly that half the path is lost.
-    walking = np.isin(pairs.owners, [owner for owner in np.unique(pairs.owners) if walked(owner)])
+    walkers = [owner for owner in np.unique(pairs.owners) if walked(owner)]
+    walking = np.isin(pairs.owners, walkers)
     pairs = replace(pairs, weights=np.where(walking, np.maximum(pairs.weights, _WITHOUT_LIPS), pairs.weights))
     best, score = _search(pairs, errors, priors)
     apart = errors(pairs, np.array([best]))[0]
@@ -144,7 +145,7 @@ def match(
         for owner in np.unique(matched.owners)
         if owner == np.bincount(matched.owners).argmax()
         or _keeps_time(seen, matched[matched.owners == owner], _SUGGESTIVE)
-        or walked(owner)
+        or owner in walkers
     ]
     matched = matched[np.isin(matched.owners, talkers)]
     if (speech := len(matched) * STEP_S) < LEAST_SPEECH_S:
@@ -158,7 +159,7 @@ def match(
     in_time = _keeps_time(seen, matched)
     if contested and in_time:
         contested = _keeps_time(seen, others[errors(others, np.array([rival]))[0] < NEAR**2]) is not False
-    if minor or contested or (in_time is False and not walked(int(np.bincount(matched.owners).argmax()))):
+    if minor or contested or (in_time is False and np.bincount(matched.owners).argmax() not in walkers):
         raise InputError(
             "It is unclear which voice is the face's. Record one person who talks with pauses, near enough "
             "for the lips to show, with other voices switched off."
