@@ -145,12 +145,13 @@ class Robot:
 
         Returns the estimates that the offline pipeline makes of the same inputs.
         """
-        products, outputs = [], {SoundEvidence: self.sounds, SightEvidence: self.sights}
+        products = []
         for item in self.inputs:
             self._send(item)
             for product in pipeline.push(item):
                 products.append(product)
-                if (got := outputs.get(type(product))) is not None:
+                if isinstance(product, SoundEvidence | SightEvidence):
+                    got = self.sounds if isinstance(product, SoundEvidence) else self.sights
                     self._wait(lambda got=got, due=product.time - 0.002: got and seconds(got[-1]) > due)
         estimates = [product for product in products if isinstance(product, Estimate)]
         self._wait(lambda: self.tracks and seconds(self.tracks[-1]) > estimates[-1].time - 0.002)

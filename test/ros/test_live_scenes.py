@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
 import pytest
 from av_msgs.msg import Speaker, SpeechEvent
+from bench.fit.truth import read_truth
 from tf2_msgs.msg import TFMessage
 
 from av_localization.core.evidence import SightEvidence
@@ -11,6 +13,7 @@ from av_localization.core.inputs import Frame
 from av_localization.ros.messages import from_message
 from av_tracker.core.settings import Settings
 from av_tracker.core.speech_events import SpeechEvents
+from av_tracker.evaluation import HEAD_LOST_PX
 from av_tracker.methods import load_settings
 from av_tracker.pipeline import Pipeline
 from ros.robot import NODES, Robot, score, seconds, speech_at
@@ -39,9 +42,6 @@ def test_separate_processes_score_as_offline_and_tell_who_speaks_when(graph, tal
     graph.until(lambda: events and events[-1].type == SpeechEvent.END and seconds(events[-1]) > 6)
     detector = SpeechEvents(Settings().voices.pause_s)
     turns = [event for estimate in offline for event in detector.push(estimate)] + detector.finish()
-    # The talker's turns only: with some draws of the particles, the music's first 0.3 s pass for speech.
-    events = [event for event in events if event.track.id == events[-1].track.id]
-    turns = [turn for turn in turns if turn.track.id == turns[-1].track.id]
     assert [event.type for event in events] == [SpeechEvent.START, SpeechEvent.END] * (len(turns) // 2)
     moments = [turn.end if turn.ended else turn.start for turn in turns]
     assert [seconds(event) for event in events] == pytest.approx(moments, abs=0.11)
@@ -149,6 +149,8 @@ def test_gatica_perez_runs_in_one_process_and_says_so_otherwise(graph, talk_scen
     assert alone.returncode == 1 and "all_in_one" in alone.output
     robot.start("all_in_one", method="gatica-perez")
     offline = beside_offline(robot, "gatica-perez")
-    expected = next(e.heads[-1] for e in reversed(offline) if e.heads)
-    head = next(speaker.head for speaker in reversed(speakers) if speaker.has_head)
-    assert (head.u, head.v) == pytest.approx((expected.u, expected.v), abs=10)
+    heads = [(speaker.head.u, speaker.head.v) for speaker in speakers if speaker.has_head]
+    assert len(heads) >= sum(bool(estimate.heads) for estimate in offline) - 3 > 25
+    # Which of the head's edges the outline settles on depends on the draws, so the truth is the measure.
+    (talker,) = read_truth(robot.folder)[30]
+    assert math.dist(np.median(heads, axis=0), talker.pixel) < HEAD_LOST_PX
