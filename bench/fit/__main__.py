@@ -6,18 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from av_tracker.filters.default import states
-from av_tracker.filters.default.filter import TERMS
+from av_tracker.filters.default.likelihood import TERMS
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.simulation.random_scenes import random_scene
 from av_tracker.simulation.render import render
 from bench.data import Table, by_kind, print_table
 from bench.fit import reliability
-from bench.fit.chain import Sequences
 from bench.fit.likelihood import fitted, write
 from bench.fit.looks import same_person
 from bench.fit.runs import Run, run
-from bench.fit.scenes import troubled_scene
+from bench.fit.scenes import straight_scene, table_scene, troubled_scene
 from bench.fit.truth import read_truth
 
 FIGURES = ("total", "e1", "e2", "ghost", "confused", "persons_per_id", "facing_wrong", "found", "azimuth_deg")
@@ -26,7 +24,7 @@ FIGURES = ("total", "e1", "e2", "ghost", "confused", "persons_per_id", "facing_w
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.fit", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
-    simulate = commands.add_parser("simulate", help="render a random and a troubled scene for each seed")
+    simulate = commands.add_parser("simulate", help="render a scene of each kind for each seed")
     simulate.add_argument("out", type=Path)
     simulate.add_argument("seeds", type=int, nargs=2, metavar=("FIRST", "LAST"))
     fit = commands.add_parser("fit", help="rewrite the fitted values in filters/default/parameters.py")
@@ -43,6 +41,8 @@ def main() -> None:
         for seed in range(args.seeds[0], args.seeds[1] + 1):
             render(random_scene(seed), args.out / f"random-{seed}")
             render(troubled_scene(seed), args.out / f"troubled-{seed}")
+            render(table_scene(seed), args.out / f"table-{seed}")
+            render(straight_scene(seed), args.out / f"straight-{seed}")
     elif args.command == "fit":
         write(fit_to(args.recordings, args.cache, args.rounds))
     else:
@@ -61,10 +61,9 @@ def fit_to(recordings: list[Path], cache: Path, rounds: int) -> Parameters:
     for _ in range(rounds):
         runs = {each: run(each, cache, parameters, learning=True) for each in recordings}
         print_table(_figures(runs))
-        # The last round's tracks count too, or a fit would forget the mistakes that it has just mended.
-        sequences = [*sequences[-1:], [each for done in runs.values() for each in done.sequences]]
-        data = Sequences.packed([each for part in sequences for each in part], states.SPEECH)
-        parameters, cost = fitted(parameters, data)
+        # The last rounds' tracks count too, or a fit would forget the mistakes that it has just mended.
+        sequences = [*sequences[-2:], [each for done in runs.values() for each in done.sequences]]
+        parameters, cost = fitted(parameters, [each for part in sequences for each in part])
         print(f"\nThe cost of a step is now {cost:.4f}.\n", flush=True)
     return parameters
 

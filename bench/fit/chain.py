@@ -6,11 +6,14 @@ from itertools import pairwise
 import numpy as np
 
 from av_localization.core.geometry import Array
+from av_tracker.filters.default import states as s
 
-_WRONG = 3e-5
-"""A little of the truth is wrong, or is matched with the wrong track."""
+_UNNOTICED, _WRONG = 0.02, 3e-4
+"""How often a true source or speech cannot be heard or seen, and how often the truth is otherwise wrong."""
 _SPEECH_IMPORTANCE = 4.0
 """Whether a person speaks counts so many times more, beside the whole state."""
+Sequence = tuple[Array, ...]
+"""One track's features, the states that agree with the truth, and the importance, each by step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,7 @@ class Sequences:
     """(rows,) the row of the next step; the number of rows after the last."""
 
     @staticmethod
-    def packed(sequences: list[tuple[Array, Array, Array]], speech: Array) -> "Sequences":
+    def packed(sequences: list[Sequence]) -> "Sequences":
         sequences = sorted(sequences, key=lambda sequence: -len(sequence[0]))
         steps = np.concatenate([np.arange(len(features)) for features, *_ in sequences])
         order = steps.argsort(kind="stable")
@@ -36,21 +39,22 @@ class Sequences:
         features, allowed, importance = (
             np.concatenate(parts)[order] for parts in zip(*sequences, strict=True)
         )
+        speech = s.SPEECH
         speaks = np.where(
             speech, (allowed & speech).any(axis=1)[:, None], (allowed & ~speech).any(axis=1)[:, None]
         )
-        questions = [(importance[:, None], allowed + _WRONG), (_SPEECH_IMPORTANCE, speaks + _WRONG)]
+        questions = [
+            (importance[:, None], allowed + np.where(s.EXISTS, _WRONG, _UNNOTICED).astype(np.float32)),
+            (_SPEECH_IMPORTANCE, speaks + np.where(speech, _WRONG, _UNNOTICED).astype(np.float32)),
+        ]
         return Sequences(features, questions, np.append(0, np.bincount(steps).cumsum()), following[order])
 
 
-def cost(
-    data: Sequences, weights: Array, transition: Array, prior: Array
-) -> tuple[float, list[Array], Array]:
-    """-Σ log P(truth at t | features up to t + 1), its gradient in the three arguments, and those posteriors.
+def cost(data: Sequences, logs: Array, transition: Array, prior: Array) -> tuple[float, Array, Array, Array]:
+    """-Σ log P(truth at t | features up to t + 1), and its gradient in the three arguments.
 
-    `weights` (F, S) take features to log likelihoods.
+    `logs` (rows, S) are the log likelihoods.
     """
-    logs = data.features @ weights
     likelihoods = np.vstack([np.exp(logs - logs.max(axis=1, keepdims=True)) + 1e-30, np.ones(len(prior))])
     spans = [slice(a, b) for a, b in pairwise(data.starts)]
     befores = [slice(a.start, a.start + b.stop - b.start) for a, b in pairwise(spans)]
@@ -81,9 +85,4 @@ def cost(
         if before is not None:
             d_transition += filtered[before].T @ d_predicted
             d_filtered[before] += d_predicted @ transition.T
-    d_weights = data.features.T @ (d_likelihoods * likelihoods)[:-1]
-    return (
-        value,
-        [d_weights, d_transition, d_predicted.sum(axis=0)],
-        smoothed / whole,
-    )
+    return value, (d_likelihoods * likelihoods)[:-1], d_transition, d_predicted.sum(axis=0)

@@ -1,4 +1,4 @@
-"""Finds the parameters under which the truth is likeliest, and writes them into their source file."""
+"""Finds the parameters under which the truth is likeliest, and writes them into their source files."""
 
 import inspect
 import re
@@ -6,64 +6,115 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from av_localization.core.geometry import Array
-from av_tracker.filters.default import states
-from av_tracker.filters.default.filter import TERMS, weights
-from av_tracker.filters.default.parameters import Parameters
-from bench.fit.chain import Sequences, cost
+from av_tracker.filters.default import network_weights, states
+from av_tracker.filters.default.cues.snapshots import CLASSES
+from av_tracker.filters.default.likelihood import MEASURES, SETS, TERMS, Likelihood
+from av_tracker.filters.default.parameters import Matrix, Parameters
+from bench.fit.chain import Sequence, Sequences, cost
 
 _FREE = np.array([Parameters.__dataclass_fields__[name].metadata["fitted"] for name in TERMS])
-"""The truth lists neither the robot's own sounds nor a murmur, so their weights are set."""
-_MASKS = np.array(list(TERMS.values()), float) * _FREE[:, None]
-_RIDGE, _RATE_RIDGE = 15.0, 200.0
-"""Precisions of Gaussian priors: on a weight, for a feature of unit size, and on a rate's log odds."""
+"""The truth does not list the robot's own sounds, so their weights are set."""
+_NETWORK_RIDGE, _RIDGE, _RATE_RIDGE = 6e-4, 3e-5, 4e-4
+"""Precisions of Gaussian priors, for each row: on a weight for a feature of unit size, and on log odds."""
+_BATCH_ROWS, _LARGEST_STEP = 12_000, 0.015
 _EXPECTED = {
     "person": 0.02, "loudspeaker": 0.003, "screen": 0.001, "noise": 0.01,
     "born_sounding": 0.5, "onset": 0.015, "offset": 0.03, "noise_offset": 0.005, "not_speech": 0.03,
-    "song": 0.1, "switch": 0.02, "emergence": 0.005, "change": 3e-4, "death": 0.001,
-    "shadow_begins": 2e-4, "shadow_ends": 0.001,
+    "song": 0.1, "switch": 0.02, "emergence": 0.005, "death": 0.001,
 }  # fmt: skip
 """What the rates would be, were there no recordings. Rare events are too few in any set to be left to it."""
 RATES = list(_EXPECTED)
 
 
-def fitted(start: Parameters, data: Sequences, iterations: int = 70) -> tuple[Parameters, float]:
-    """The parameters, and the mean negative log likelihood of a step."""
-    # In these units a step of one changes the cost about equally for every parameter.
-    scales = np.append(np.sqrt((data.features**2).sum(axis=0) + 1), np.full(len(RATES), 30.0))
-    sizes = (data.features**4).sum(axis=0) / ((data.features**2).sum(axis=0) + 1e-9) + 0.01
+class Objective:
+    """The cost of a row, in variables in which a step of one changes it about equally.
 
-    precisions = np.append(_RIDGE * sizes * _FREE, np.full(len(RATES), _RATE_RIDGE))
-    expected = np.append(np.zeros(len(TERMS)), logit([_EXPECTED[name] for name in RATES]))
+    They are the network's two matrices for standardised measures, the terms' weights, and the rates.
+    """
 
-    def parameters(vector: Array) -> Parameters:
-        values = np.append(vector[: len(TERMS)], expit(vector[len(TERMS) :]))
-        return replace(start, **dict(zip([*TERMS, *RATES], values.tolist(), strict=True)))
+    def __init__(self, start: Parameters, features: Array) -> None:
+        self._start = start
+        measures, terms = features[:, :MEASURES], features[:, MEASURES:]
+        spreads = np.append(1, measures[:, 1:].std(axis=0) + 0.05)
+        self._standard = np.eye(len(start.sound_output))
+        self._standard[:MEASURES, :MEASURES] /= spreads
+        self._standard[0, 1:MEASURES] = -measures[:, 1:].mean(axis=0) / spreads[1:]
+        # A feature's size where it is present.
+        self._sizes = np.sqrt((terms**4).sum(axis=0) / ((terms**2).sum(axis=0) + 1e-9) + 0.01)
+        hidden, output, weights = Likelihood.of(start)
+        self.first = [
+            np.linalg.solve(self._standard[:MEASURES, :MEASURES], hidden),
+            np.linalg.solve(self._standard, output),
+            weights * self._sizes,
+            logit([getattr(start, name) for name in RATES]),
+        ]
 
-    def objective(scaled: Array) -> tuple[float, Array]:
-        vector = scaled / scales
-        p = parameters(vector)
-        chain = states.transition(p), states.prior(p)
-        value, (d_weights, *d_chain), _ = cost(data, weights(p), *chain)
-        offsets = vector - expected
-        gradient = list((d_weights * _MASKS).sum(axis=1))
-        for index in range(len(TERMS), len(vector)):
-            moved = parameters(vector + 1e-5 * (np.arange(len(vector)) == index))
-            changes = states.transition(moved) - chain[0], states.prior(moved) - chain[1]
-            gradient.append(
-                sum(np.vdot(d, change) for d, change in zip(d_chain, changes, strict=True)) / 1e-5
-            )
-        return value + precisions @ offsets**2 / 2, (np.array(gradient) + precisions * offsets) / scales
+    def _likelihood(self, variables: list[Array]) -> Likelihood:
+        hidden, output, weights, _ = variables
+        standard = self._standard
+        return Likelihood(standard[:MEASURES, :MEASURES] @ hidden, standard @ output, weights / self._sizes)
 
-    first = np.array(
-        [getattr(start, name) for name in TERMS] + [logit(getattr(start, name)) for name in RATES]
-    )
-    options = {"maxiter": iterations, "maxcor": 60}
-    best = minimize(objective, first * scales, jac=True, method="L-BFGS-B", options=options)
-    return parameters(best.x / scales), best.fun / len(data.features)
+    def _with_rates(self, log_odds: Array) -> Parameters:
+        return replace(self._start, **dict(zip(RATES, expit(log_odds).tolist(), strict=True)))
+
+    def _chain(self, log_odds: Array) -> tuple[Array, Array]:
+        p = self._with_rates(log_odds)
+        return states.transition(p), states.prior(p)
+
+    def parameters(self, variables: list[Array]) -> Parameters:
+        hidden, output, weights = self._likelihood(variables)
+        values = dict(zip(TERMS, weights.tolist(), strict=True))
+        return replace(
+            self._with_rates(variables[3]),
+            sound_hidden=_matrix(hidden),
+            sound_output=_matrix(output),
+            **values,
+        )
+
+    def __call__(self, variables: list[Array], data: Sequences) -> tuple[float, list[Array]]:
+        """The cost with its priors, and the gradient."""
+        likelihood, rates, features = self._likelihood(variables), variables[3], data.features.astype(float)
+        (logs, units), chain = likelihood.logs(features), self._chain(rates)
+        value, d_logs, *d_chain = cost(data, logs, *chain)
+        d_classes = d_logs @ CLASSES.T
+        d_hidden = d_classes @ likelihood.output[MEASURES:].T * (1 - units[:, MEASURES:] ** 2)
+        d_rates = [
+            sum(np.vdot(d, new - old) for d, new, old in zip(d_chain, self._chain(moved), chain, strict=True))
+            for moved in rates + 1e-5 * np.eye(len(rates))
+        ]
+        gradients = [
+            self._standard[:MEASURES, :MEASURES].T @ (features[:, :MEASURES].T @ d_hidden),
+            self._standard.T @ (units.T @ d_classes),
+            (features[:, MEASURES:].T @ d_logs * SETS).sum(axis=1) / self._sizes * _FREE,
+            np.array(d_rates) / 1e-5,
+        ]
+        offsets = [*variables[:2], variables[2] * _FREE, rates - logit(list(_EXPECTED.values()))]
+        priors = list(zip((_NETWORK_RIDGE, _NETWORK_RIDGE, _RIDGE, _RATE_RIDGE), offsets, strict=True))
+        value = value / len(features) + sum(ridge * np.vdot(offset, offset) / 2 for ridge, offset in priors)
+        return value, [g / len(features) + ridge * x for g, (ridge, x) in zip(gradients, priors, strict=True)]
+
+
+def fitted(start: Parameters, sequences: list[Sequence], steps: int = 1500) -> tuple[Parameters, float]:
+    """The parameters and the cost of a row, by Adam's descent on batches of whole tracks."""
+    rng = np.random.default_rng(0)
+    features = np.concatenate([sequence[0] for sequence in sequences])
+    groups = np.array_split(rng.permutation(len(sequences)), len(features) // _BATCH_ROWS + 1)
+    batches = [Sequences.packed([sequences[k] for k in group]) for group in groups]
+    objective = Objective(start, features)
+    variables, means, squares = objective.first, [0.0] * 4, [0.0] * 4
+    for step in range(steps):
+        size = _LARGEST_STEP * min((step + 1) / 30, 1 - step / steps)
+        for k, gradient in enumerate(objective(variables, batches[step % len(batches)])[1]):
+            means[k], squares[k] = 0.9 * means[k] + 0.1 * gradient, 0.99 * squares[k] + 0.01 * gradient**2
+            variables[k] -= size * means[k] / (np.sqrt(squares[k] / (1 - 0.99 ** (step + 1))) + 1e-9)
+    return objective.parameters(variables), float(np.mean([objective(variables, b)[0] for b in batches]))
+
+
+def _matrix(values: Array) -> Matrix:
+    return tuple(map(tuple, (values.round(3) + 0.0).tolist()))
 
 
 def write(parameters: Parameters) -> None:
@@ -74,3 +125,8 @@ def write(parameters: Parameters) -> None:
         text = re.sub(rf"( {name}: float = _fitted\(\s*)[^,]+", rf"\g<1>{value}", text)
     text = re.sub(r"( same_person: .* = _fitted\(\s*)\([^)]+\)", rf"\g<1>{parameters.same_person}", text)
     path.write_text(text)
+
+    text = f'"""{network_weights.__doc__}"""\n\n# fmt: off\n'
+    for name, rows in (("HIDDEN", parameters.sound_hidden), ("OUTPUT", parameters.sound_output)):
+        text += f"{name} = (\n" + "".join(f"    {row},\n" for row in rows) + ")\n"
+    Path(inspect.getfile(network_weights)).write_text(text)

@@ -17,6 +17,7 @@ from av_tracker.filters.default.filter import MultiBernoulliFilter
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.outputs.tables import SpeakerTable, TrackTable
 from bench.fit.cache import cached_scans
+from bench.fit.chain import Sequence
 from bench.fit.truth import allowed_states, importances, read_truth
 
 
@@ -24,8 +25,7 @@ from bench.fit.truth import allowed_states, importances, read_truth
 class Run:
     figures: Figures
     estimates: list[Estimate]
-    sequences: list[tuple[Array, ...]]
-    """For each track and step: its features, the states that agree with the truth, and the importance."""
+    sequences: list[Sequence]
 
 
 def run(recording: Path, cache: Path, parameters: Parameters, seed: int = 0, learning: bool = False) -> Run:
@@ -40,7 +40,11 @@ def run(recording: Path, cache: Path, parameters: Parameters, seed: int = 0, lea
                     self.population.tracks, self.population.clouds.means[:, 0], targets, scan.time
                 )
                 for track, *step in zip(
-                    self.population.tracks, features, allowed, importances(allowed, targets), strict=True
+                    self.population.tracks,
+                    features.astype(np.float32),
+                    allowed,
+                    importances(allowed, targets),
+                    strict=True,
                 ):
                     steps[track].append(step)
             super().update(scan, features)

@@ -27,6 +27,19 @@ def troubled_scene(seed: int) -> Scene:
     return Scene.model_validate(scene | {"loudspeakers": loudspeakers})
 
 
+def table_scene(seed: int) -> Scene:
+    """The array lies on a table, and people sit or stand close by, so that some are heard from high above."""
+    rng, scene = np.random.default_rng([seed, 2]), troubled_scene(seed).model_dump()
+    scene["room"]["origin"] = (*scene["room"]["origin"][:2], 0.75)
+    for person in scene["people"]:
+        person |= {
+            "distance": rng.uniform(0.4, 1.3),
+            "height": rng.choice([0.45, 0.9]) + rng.uniform(-0.1, 0.1),
+        }
+    quiet = [each for each in scene["loudspeakers"] if each["sound"] != "speech"]
+    return Scene.model_validate(scene | {"robot": {}, "picture": None, "loudspeakers": quiet})
+
+
 def _trouble(person: dict[str, Any], rng: np.random.Generator, duration_s: float) -> None:
     """Coughs between the turns, a face that turns away, and a walk."""
     times = rng.uniform(2, duration_s - 1, 2).tolist()
@@ -37,3 +50,18 @@ def _trouble(person: dict[str, Any], rng: np.random.Generator, duration_s: float
     if rng.random() < 0.3:
         start, azimuth = rng.uniform(1, 10), person["azimuth_deg"]
         person["azimuth_deg"] = {start: azimuth, start + rng.uniform(2, 4): azimuth + rng.uniform(-100, 100)}
+
+
+def straight_scene(seed: int) -> Scene:
+    """Two to four microphones in a row, which cannot tell ahead from behind. So all is ahead."""
+    rng, scene = np.random.default_rng([seed, 3]), random_scene(seed).model_dump()
+    across = np.linspace(-1, 1, rng.integers(2, 5)) * rng.uniform(0.04, 0.12)
+    scene["rig"]["array"] = {"channels": range(len(across)), "positions": [(0, y, 0) for y in across]}
+    people = list(scene["people"][:3])
+    loudspeakers = [each for each in scene["loudspeakers"] if each["sound"] != "speech"][:1]
+    for source, seat in zip(people + loudspeakers, rng.permutation([-54, -18, 18, 54]), strict=False):
+        source["azimuth_deg"] = seat + rng.uniform(-6, 6)
+    picture = {"width": 480, "height": 360} if rng.random() < 0.3 else None
+    return Scene.model_validate(
+        scene | {"robot": {}, "picture": picture, "people": people, "loudspeakers": loudspeakers}
+    )

@@ -15,9 +15,9 @@ from av_tracker.filters.default.track import Bernoulli
 from av_tracker.recordings.folder.table import read_table
 
 _IN_LINE_DEG = 6.0
-_REAL_IMPORTANCE = 4.0
+_REAL_IMPORTANCE = 8.0
 """Of recordings that give only directions. They are the real ones, and there are few."""
-_DEVICE_IMPORTANCE = 0.7
+_DEVICE_IMPORTANCE = 0.35
 """The truth lists devices too faint to hear, and clutter that chances to be there passes for them."""
 ANY = np.ones(len(s.STATES), bool)
 
@@ -60,7 +60,7 @@ def allowed_states(tracks: list[Bernoulli], azimuths: Array, targets: list[Targe
         if error <= GHOST_DEG:
             # Of two tracks near a target, the one that is watched or believed in stands for it.
             is_watched = time - track.seen_at < 0.3 and target.human == 1 and not math.isnan(target.pixel[0])
-            costs.append((error - 8 * is_watched - 8 * track.existence, error, row, index))
+            costs.append((error - 8 * is_watched - 8 * track.belief.exists, error, row, index))
     allowed, rows, taken = np.tile(~s.EXISTS, (len(tracks), 1)), set(), set()
     for _, error, row, index in sorted(costs):
         if row not in rows and index not in taken:

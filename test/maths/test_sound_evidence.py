@@ -68,9 +68,7 @@ def test_the_likelihood_ratio_is_that_of_the_gamma_model_with_the_level_unknown(
     )
     raw = complex_noise(rng, len(model.frequencies), 1, count)
     whitened = model.whiten(raw)
-    ratio = model.likelihood_ratio(
-        model.match(whitened / np.linalg.norm(whitened, axis=2)[..., None], direction)
-    )
+    ratio = model.likelihood_ratio(model.match(whitened[:, 0] / np.linalg.norm(whitened, axis=2), direction))
 
     wave, z = 2 * np.pi * model.frequencies[k] / 343, raw[k, 0]
     a = np.exp(1j * wave * array.offsets @ direction[0])

@@ -37,16 +37,14 @@ def trust(rises: Array) -> Array:
     return np.sqrt(np.minimum(np.abs(rises) / _USUAL_RISE, 3))
 
 
-class Matrices:
-    """Complex matrices (n, I, J), kept as real ones: small real products are three times as fast."""
+def with_quarter_turns(vectors: Array) -> Array:
+    """Complex rows (..., N, M) as real ones (..., 2 N, 2 M), each followed by itself times i.
 
-    def __init__(self, matrices: Array) -> None:
-        rows = np.ascontiguousarray(np.stack([matrices, 1j * matrices], axis=2), np.complex64)
-        self._real = rows.reshape(len(rows), -1, rows.shape[-1]).view(np.float32)
-
-    def times(self, vectors: Array, which: Array | slice = ALL) -> Array:
-        """`vectors @ matrices[which]`, for contiguous complex64 (n, N, I)."""
-        return (vectors.view(np.float32) @ self._real[which]).view(np.complex64)
+    A complex product is then a real one, which for small matrices is three times as fast.
+    """
+    rows = np.empty((*vectors.shape[:-1], 2, vectors.shape[-1]), np.complex64)
+    rows[..., 0, :], rows[..., 1, :] = vectors, 1j * vectors
+    return rows.view(np.float32).reshape(*vectors.shape[:-2], -1, 2 * vectors.shape[-1])
 
 
 class BinModel:
@@ -60,7 +58,7 @@ class BinModel:
         coherence = self._steering.diffuse_coherence()[:, used][:, :, used] + LOADING * np.eye(self.count)
         whitening = np.zeros((len(coherence), len(used), self.count), complex)
         whitening[:, used] = np.linalg.inv(np.linalg.cholesky(coherence)).swapaxes(1, 2)
-        self._whitening = Matrices(whitening)
+        self._whitening = with_quarter_turns(whitening)
 
         extents, axes = np.linalg.eigh(np.cov(array.offsets[used].T, bias=True))
         extents = np.sqrt(np.maximum(extents, 0))
@@ -75,23 +73,25 @@ class BinModel:
 
     def whiten(self, snapshots: Array) -> Array:
         """(bins, N, all microphones) to (bins, N, used ones), in which diffuse sound is white."""
-        return self._whitening.times(np.ascontiguousarray(snapshots))
+        return (np.ascontiguousarray(snapshots).view(np.float32) @ self._whitening).view(np.complex64)
 
     def signatures(self, directions: Array, bins: Array | slice = ALL) -> Array:
         """Whitened steering vectors, not yet of unit length, shaped as by `Steering.vectors`."""
-        return self._whitening.times(self._steering.vectors(directions, bins), bins)
+        vectors = self._steering.vectors(directions, bins)
+        return (vectors.view(np.float32) @ self._whitening[bins]).view(np.complex64)
 
     def match(self, snapshots: Array, directions: Array, bins: Array | slice = ALL) -> Array:
-        """c (bins, N, R) for unit snapshots (bins, R, used microphones)."""
+        """c (..., K, N) for unit snapshots (..., K, used microphones) in those bins, and (..., N, 3)."""
         signatures = self.signatures(directions, bins)
-        return np.abs(signatures @ snapshots.conj().swapaxes(-1, -2)) ** 2 / powers(signatures)[..., None]
+        return np.abs(signatures @ snapshots.conj()[..., None])[..., 0] ** 2 / powers(signatures)
 
     def log_ratio(self, match: Array) -> Array:
         """Of a direct path against diffuse sound alone: log (1 - g)(1 - g c)⁻ᴹ."""
         tempering = min(_MOST_DIMENSIONS / self.count, 1)
-        return tempering * math.log(1 - _DIRECT_SHARE) - tempering * self.count * np.log(
-            1 - _DIRECT_SHARE * match
-        )
+        logs = np.log(1 / _DIRECT_SHARE - match)
+        logs *= -tempering * self.count
+        logs += tempering * (math.log(1 - _DIRECT_SHARE) - self.count * math.log(_DIRECT_SHARE))
+        return logs
 
     def likelihood_ratio(self, match: Array) -> Array:
         """Under diffuse sound its mean is 1."""

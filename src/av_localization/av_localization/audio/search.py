@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from av_localization.audio.bin_model import BinModel, Matrices, powers, trust
+from av_localization.audio.bin_model import BinModel, powers, trust, with_quarter_turns
 from av_localization.core.geometry import Array, unit_vectors
 
 PEAKS = 3
@@ -46,7 +46,7 @@ class DirectionSearch:
         group = max(size for size in (1, 2, 3, 4, 6) if size == 1 or size * model.radius < _SHARED_BINS_M)
         signatures = model.signatures(self.directions, np.arange(group // 2, len(model.frequencies), group))
         signatures /= np.sqrt(powers(signatures))[..., None]
-        self._table = Matrices(signatures.conj().swapaxes(1, 2))
+        self._table = np.ascontiguousarray(signatures.view(np.float32).swapaxes(1, 2))
         self._groups = np.arange(len(signatures))[:, None]
         self._model = model
         self._log_prior = -0.5 * ((self.directions[:, 2] - _HEIGHT) / _HEIGHT_SPREAD) ** 2
@@ -65,7 +65,8 @@ class DirectionSearch:
         order = (np.minimum(np.abs(onsets), 4) * weights).reshape(len(self._groups), -1).argsort()
         voters = order[:, order.shape[1] // 2 :] + self._groups * order.shape[1]
         grouped = snapshots.reshape(order.size, -1).take(voters, axis=0)
-        log_ratios = self._model.log_ratio(np.abs(self._table.times(grouped)).reshape(voters.size, -1) ** 2)
+        parts = (with_quarter_turns(grouped) @ self._table).reshape(voters.size, 2, -1)
+        log_ratios = self._model.log_ratio(np.einsum("ikj,ikj->ij", parts, parts))
         weights = weights.take(voters.ravel())
         least = -np.log(_FAINT_SHARE * trust(onsets.take(voters.ravel())) + np.float32(1e-20))
 

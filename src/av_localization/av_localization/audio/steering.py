@@ -20,8 +20,8 @@ class Steering:
     def __init__(self, array: MicrophoneArray, frequencies: Array) -> None:
         self.offsets = array.offsets
         self.frequencies = frequencies
-        self._leads = self.offsets.T / SOUND_SPEED
-        self._angular = (2 * np.pi * frequencies).astype(np.float32)
+        self._leads = np.repeat(self.offsets.T / SOUND_SPEED, 2, axis=1)
+        self._angular = np.column_stack([2 * np.pi * frequencies, 0 * frequencies + 1]).astype(np.float32)
         self._measured: Array | None = None
         if array.responses:
             responses = read_responses(array.responses, len(self.offsets))
@@ -31,15 +31,20 @@ class Steering:
             self._measured = responses.directions
 
     def vectors(self, directions: Array, bins: Array | slice = ALL) -> Array:
-        """Steering vectors (bins, N, M), complex64, with |a|² = M, for distant sources at (N, 3)."""
-        leads = (directions @ self._leads).astype(np.float32)
-        phase = self._angular[bins, None] * leads.ravel()
-        vectors = np.empty(phase.shape, np.complex64)
-        vectors.real, vectors.imag = np.cos(phase), np.sin(phase)
-        vectors = vectors.reshape(len(phase), *leads.shape)
+        """Steering vectors (..., K, N, M), complex64, with |a|² = M, for distant sources at (..., N, 3).
+
+        `bins` (..., K) picks the frequencies. As cos x = sin(x + π/2), one product and one sine give them.
+        """
+        *batch, count, _ = directions.shape
+        terms = np.empty((*batch, 2, count * len(self.offsets) * 2), np.float32)
+        terms[..., 0, :] = (directions @ self._leads).reshape(*batch, -1)
+        terms[..., 1, ::2], terms[..., 1, 1::2] = np.pi / 2, 0
+        phases = self._angular[bins] @ terms
+        vectors = np.sin(phases, out=phases).view(np.complex64)
+        vectors = vectors.reshape(*phases.shape[:-1], count, len(self.offsets))
         if self._measured is not None:
             nearest = (directions @ self._measured.T).argmax(axis=-1)
-            vectors *= self._ratios[:, nearest][bins]
+            vectors *= self._ratios[np.arange(len(self._ratios))[bins][..., None], nearest[..., None, :]]
         return vectors
 
     def diffuse_coherence(self) -> Array:

@@ -7,16 +7,18 @@ import onnxruntime
 import scipy.fft
 
 from av_localization.audio.bin_model import BAND, HOP, WINDOW, BinModel, powers
-from av_localization.core.geometry import Array
+from av_localization.core.geometry import Array, normalised
 from av_localization.models import VOICE, model_bytes
 
 _FRAME, _CONTEXT = 512, 64
 """The detector takes frames of this many samples, each after the end of the one before."""
-_SAME_SOURCE = np.radians(20)
+_SAME_SOURCE, _SAME_AZIMUTH = np.radians([20, 10])
+_CLEAR_VOTES = 5.5
+"""Beside the strongest peak, a weaker one is mostly chance."""
 _MOST_BEAMS = 12
 _NEW_BLOCKS, _KEPT = 8, 0.98
 _REVISIT_PENALTY = 0.5
-"""How much each block that a source has been listened to lowers its claim on the next."""
+"""How much each block that a source without a voice has been listened to lowers its claim on the next."""
 _LEVEL = 0.18
 
 
@@ -40,6 +42,8 @@ class Beam:
         self.direction = direction
         self.blocks = 0.0
         """How long it has been listened to lately."""
+        self.voice = 0.0
+        """How much of that time it has had a voice."""
         self._state = [np.zeros((1, 1, 128), np.float32)] * 2
         self._samples = np.zeros(_CONTEXT, np.float32)
         self._overlap = np.zeros(WINDOW - HOP, np.float32)
@@ -61,7 +65,9 @@ class Beam:
             return np.nan
         pieces = np.stack([samples[start : start + _CONTEXT + _FRAME] for start in starts])
         speech, self._state = detector.run(pieces, self._state)
-        return float(speech.mean())
+        verdict = float(speech.mean())
+        self.voice += 0.3 * (verdict - self.voice)
+        return verdict
 
 
 class BeamScheduler:
@@ -97,21 +103,31 @@ class BeamScheduler:
         return scipy.fft.irfft(full) * self._synthesis
 
     def _choose(self, peaks: Array, votes: Array) -> dict[int, Beam]:
-        """The peak that is strong and little known, and the next one if that is new; each with its beam."""
-        known = np.array([beam.direction for beam in self._beams]).reshape(-1, 3)
-        near = (self._model.apart(peaks[:, None], known) < _SAME_SOURCE).tolist()
-        beams = [
-            next(itertools.compress(self._beams, row), None) or Beam(peak)
-            for peak, row in zip(peaks, near, strict=True)
-        ]
-        first, *others = np.argsort(-votes / [1 + _REVISIT_PENALTY * beam.blocks for beam in beams]).tolist()
-        chosen = {first: beams[first]}
-        chosen |= {
-            k: beams[k] for k in others[:1] if beams[k].blocks < _NEW_BLOCKS and beams[k] is not beams[first]
+        """The peak with the best claim, and the next one if that is new or a voice; each with its beam."""
+        count = 1 + np.count_nonzero(votes[1:] > _CLEAR_VOTES)
+        beams = self._beams_at(peaks[:count])
+        claims = {
+            k: votes[k] / (1 + _REVISIT_PENALTY * beam.blocks * (1.1 - beam.voice))
+            for k, beam in enumerate(beams)
+            if beam not in beams[:k]
         }
+        first, *others = sorted(claims, key=claims.__getitem__, reverse=True)
+        chosen = {first: beams[first]}
+        chosen |= {k: beams[k] for k in others[:1] if beams[k].blocks < _NEW_BLOCKS or beams[k].voice > 0.5}
         for index, beam in chosen.items():
             beam.direction = peaks[index]
         self._beams = list(dict.fromkeys([*chosen.values(), *self._beams]))[:_MOST_BEAMS]
         for beam in self._beams:
             beam.blocks *= _KEPT
         return {index: beam for index, beam in chosen.items() if beam.blocks < self._enough}
+
+    def _beams_at(self, peaks: Array) -> list[Beam]:
+        """The echoes of floor and ceiling have their source's azimuth, and share its beam."""
+        known = np.array([*(beam.direction for beam in self._beams), *peaks])
+        level = normalised(known[:, :2])
+        near = self._model.apart(peaks[:, None], known) < _SAME_SOURCE
+        near |= level[len(self._beams) :] @ level.T > np.cos(_SAME_AZIMUTH)
+        beams = list(self._beams)
+        for peak, row in zip(peaks, near.tolist(), strict=True):
+            beams.append(next(itertools.compress(beams, row), None) or Beam(peak))
+        return beams[len(self._beams) :]

@@ -206,10 +206,12 @@ def _exact_directions(array: MicrophoneArray, sounds: list[OnsetEvidence], peaks
 
 
 def _likeliest(model: BinModel, sound: OnsetEvidence, direction: Array) -> Array:
+    fresh = bins, _ = np.nonzero(sound.onsets > 0)
+    snapshots = sound.snapshots.view(np.complex64)[fresh]
     for reach_deg in (10, 2.5):
         across = normalised(np.cross((0, 0, 1), direction))
         near = normalised(direction + reach_deg * _AROUND @ np.array([across, np.cross(direction, across)]))
-        ratios = model.likelihood_ratio(model.match(sound.snapshots.view(np.complex64), near))
+        ratios = model.likelihood_ratio(model.match(snapshots, near, bins))
         # Most snapshots are of echoes or other sources, which the 1 stands for.
-        direction = near[np.einsum("bnr,br->n", np.log1p(0.2 * ratios), sound.onsets > 0).argmax()]
+        direction = near[np.log1p(0.2 * ratios).sum(axis=0).argmax()]
     return direction

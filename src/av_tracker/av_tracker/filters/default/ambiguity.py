@@ -52,8 +52,9 @@ class Ambiguity:
         images = np.array([direction, self.mirror_image(direction)])
         return images[(log_prior(images @ self._rotation) if near is None else images @ near).argmax()]
 
-    def mirror_image(self, direction: Array) -> Array | None:
-        return None if self.mirror is None else direction - 2 * (direction @ self.mirror) * self.mirror
+    def mirror_image(self, directions: Array) -> Array:
+        assert self.mirror is not None
+        return directions - 2 * (directions @ self.mirror)[..., None] * self.mirror
 
     def without_echoes(self, directions: Array, clarity: float) -> Array:
         """Where sources heard at (P, 3) may really be. `clarity` runs from 0 far off to 1 close by.

@@ -6,7 +6,6 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from av_localization.core.geometry import Array, wrap
-from av_tracker.filters.default import states as s
 from av_tracker.filters.default.cues import appearance
 from av_tracker.filters.default.cues.face import Sighting
 from av_tracker.filters.default.motion import Clouds
@@ -24,9 +23,7 @@ def assign_heads(
     """The row of each head in the likeliest assignment; None for a newcomer."""
     if not (tracks and sightings):
         return [None] * len(sightings)
-    human, screen = (np.array([track.belief for track in tracks]) @ np.array([s.HUMAN, s.SCREEN]).T).T[
-        ..., None
-    ]
+    human, screen = np.array([(track.belief.human, track.belief.screen) for track in tracks]).T[..., None]
     errors = np.radians([[p.jitter_deg] * 2 if track.has_face else p.heard_error_deg for track in tracks])
     offsets = wrap(np.array([sighting.angles for sighting in sightings]) - clouds.means[:, None])
     variances = (clouds.variances + errors**2)[:, None] + [sighting.variances for sighting in sightings]
@@ -56,14 +53,17 @@ def _density(offsets: Array, variances: Array) -> Array:
 
 def assign_peaks(apart: Array, tracks: list[Bernoulli], time: float) -> list[int | None]:
     """For each peak, the likeliest track within the gate. `apart` (peaks, T) is how different they sound."""
-    if not tracks:
-        return [None] * len(apart)
-    log_priors = np.log([0.05 + track.reality for track in tracks])
-    gates = np.array([_WALKERS_GATE if _may_have_walked(track, time) else _GATE for track in tracks])
-    scores = np.where(apart < gates, log_priors - 0.5 * (3 * apart / _GATE) ** 2, -np.inf)
-    return [int(row.argmax()) if row.max() > -np.inf else None for row in scores]
+    rows = []
+    for distances in apart.tolist():
+        scores = {
+            row: math.log(0.05 + track.belief.real) - 0.5 * (3 * distance / _GATE) ** 2
+            for row, (track, distance) in enumerate(zip(tracks, distances, strict=True))
+            if distance < _GATE or (distance < _WALKERS_GATE and _may_have_walked(track, time))
+        }
+        rows.append(max(scores, key=scores.__getitem__, default=None))
+    return rows
 
 
 def _may_have_walked(track: Bernoulli, time: float) -> bool:
     """Whether it is somebody who talks unseen, and whom only their voice can carry along."""
-    return time - track.seen_at > 0.3 and time - track.heard_at < 0.6 and bool(track.belief @ s.HUMAN > 0.5)
+    return time - track.seen_at > 0.3 and time - track.heard_at < 0.6 and track.belief.human > 0.5

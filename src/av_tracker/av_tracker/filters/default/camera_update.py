@@ -45,13 +45,14 @@ class CameraUpdate:
     def features(self, ambiguity: Ambiguity, with_sound: bool) -> Array:
         """(T, TERMS). Lips without sound are no speech."""
         tracks = self._population.tracks
-        return np.hstack(
+        return np.concatenate(
             [
                 face.features(len(tracks), self._heads),
                 absence.features(self._scan, tracks, self._population.clouds, ambiguity),
                 lips.features(tracks, self._heads if with_sound else {}),
                 cuts.features(self._scan, tracks),
-            ]
+            ],
+            axis=1,
         )
 
     def learn(self) -> None:

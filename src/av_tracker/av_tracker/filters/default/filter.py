@@ -15,17 +15,11 @@ from av_tracker.filters.default import array_update, camera_update
 from av_tracker.filters.default.ambiguity import Ambiguity
 from av_tracker.filters.default.cues import face
 from av_tracker.filters.default.cues.snapshots import Snapshots
+from av_tracker.filters.default.likelihood import Likelihood
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.population import Population
 from av_tracker.filters.default.report import reported
 from av_tracker.filters.default.speaker import HeadFinder, next_speaker
-
-TERMS = array_update.TERMS | camera_update.TERMS
-
-
-def weights(p: Parameters) -> Array:
-    """(terms, states) takes the cues' features to log likelihoods."""
-    return np.array([getattr(p, name) * states for name, states in TERMS.items()])
 
 
 class MultiBernoulliFilter:
@@ -35,7 +29,7 @@ class MultiBernoulliFilter:
         self, rig: Rig, settings: Settings, rng: np.random.Generator, p: Parameters | None = None
     ) -> None:
         self.settings, self._p = settings, p or Parameters()
-        self._residual, self._weights = math.radians(rig.camera.residual_deg), weights(self._p)
+        self._residual, self._likelihood = math.radians(rig.camera.residual_deg), Likelihood.of(self._p)
         is_small = rig.array is not None and len(rig.array.channels) <= 4
         particles = settings.targets.particles * (2 if is_small else 1)
         self.population = Population(particles, settings.targets.own_noise, self._p, rng)
@@ -55,7 +49,8 @@ class MultiBernoulliFilter:
             population, scan, face.sightings(scan, self._residual, turn_rate, p), p
         )
         heard = array_update.ArrayUpdate(population, scan, sound, self._snapshots, ambiguity)
-        self.update(scan, np.hstack([heard.features(turn_rate), seen.features(ambiguity, sound is not None)]))
+        features = heard.features(turn_rate), seen.features(ambiguity, sound is not None)
+        self.update(scan, np.concatenate(features, axis=1))
         heard.locate(p)
         seen.learn()
         centres = population.clouds.centres
@@ -63,8 +58,8 @@ class MultiBernoulliFilter:
         return self._estimate(before) if before else None
 
     def update(self, scan: Scan, features: Array) -> None:
-        """`features` is (T, TERMS)."""
-        self.population.update(features @ self._weights)
+        """`features` are as `Likelihood.logs` takes them."""
+        self.population.update(self._likelihood.logs(features)[0])
 
     def finish(self) -> Estimate | None:
         before, self._before = self._before, None

@@ -6,8 +6,9 @@ import math
 import numpy as np
 
 from av_localization.audio.block import STEP_S
-from av_localization.core.geometry import Array, wrap
+from av_localization.core.geometry import wrap
 from av_tracker.filters.default import states as s
+from av_tracker.filters.default.belief import Belief
 from av_tracker.filters.default.cues.appearance import Appearance, log_ratio
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.track import Bernoulli
@@ -40,7 +41,7 @@ class Identities:
     def retire(self, tracks: list[Bernoulli]) -> None:
         labelled = [track for track in tracks if track.label]
         for track in labelled:
-            track.belief = np.where(s.CLUTTER, 0.5, 1e-6 * track.belief)
+            track.belief = Belief.of(np.where(s.CLUTTER, 0.5, 1e-6 * track.belief.states))
         self.gone = (self.gone + labelled)[-_MOST_REMEMBERED:]
 
     def label(self, tracks: list[Bernoulli], time: float, memory_s: float) -> set[Bernoulli]:
@@ -50,7 +51,7 @@ class Identities:
         for track in tracks:
             looks = track.appearance.looks
             is_open = track.seen_at == time and 0 < looks <= _SETTLED_LOOKS and looks % 3 == 0
-            if (track.label and not is_open) or track in replaced or track.existence < 0.5:
+            if (track.label and not is_open) or track in replaced or track.belief.exists < 0.5:
                 continue
             if track.label is None:
                 # Until lately it may have been only clutter.
@@ -74,7 +75,7 @@ class Identities:
         p, odds = self._p, self._p.returns
         if _has_ended(other, track):
             offset, idle = abs(wrap(track.azimuth - other.azimuth)), max(track.born_at - other.active_at, 0)
-            odds += p.stays * other.existence * _against_uniform(offset, _STAYED)
+            odds += p.stays * other.belief.exists * _against_uniform(offset, _STAYED)
             odds += (
                 p.strays * math.exp(-idle / p.strays_s) * _against_uniform(offset, _PACE * min(idle + 0.7, 2))
             )
@@ -88,23 +89,23 @@ class Identities:
         track.label, earlier.label = earlier.label, None
         if not track.has_face:
             # What the earlier one was found to be still holds.
-            human = earlier.probability(s.HUMAN)
-            weighted = track.belief * np.where(s.HUMAN, human + 0.02, s.DEVICE * (1.02 - human))
-            track.belief = np.where(s.EXISTS, weighted * track.existence / weighted.sum(), track.belief)
+            human, (states, exists, *_) = earlier.belief.human_if_exists, track.belief
+            weighted = states * np.where(s.HUMAN, human + 0.02, s.DEVICE * (1.02 - human))
+            track.belief = Belief.of(np.where(s.EXISTS, weighted * exists / weighted.sum(), states))
         track.appearance, earlier.appearance = (
             max(track.appearance, earlier.appearance, key=_looks),
             Appearance(),
         )
 
-    def doubles(self, tracks: list[Bernoulli], apart: Array, time: float) -> set[Bernoulli]:
+    def doubles(self, tracks: list[Bernoulli], apart: list[list[float]], time: float) -> set[Bernoulli]:
         """The tracks that are second ones on one source. `apart` (T, T) is how different they sound."""
         doubled: dict[Bernoulli, Bernoulli] = {}
         for (first, a), (second, b) in itertools.combinations(enumerate(tracks), 2):
             # Sound is often heard well above the head that it comes from.
             is_above = (
-                a.has_face != b.has_face and time in (a.seen_at, b.seen_at) and not (a.is_own or b.is_own)
+                time in (a.seen_at, b.seen_at) and a.has_face != b.has_face and not (a.is_own or b.is_own)
             )
-            if apart[first, second] < _SAME or (is_above and abs(wrap(a.azimuth - b.azimuth)) < _SAME):
+            if apart[first][second] < _SAME or (is_above and abs(wrap(a.azimuth - b.azimuth)) < _SAME):
                 weaker, stronger = sorted((a, b), key=_precedence)
                 if (
                     weaker.seen_at < time - 0.5
@@ -142,13 +143,13 @@ def _has_ended(earlier: Bernoulli, track: Bernoulli) -> bool:
 
 
 def _precedence(track: Bernoulli) -> tuple[float, bool, float, float]:
-    is_shown = track.label is not None and track.existence > 0.5
-    return track.seen_at, is_shown, track.heard_at, track.reality
+    is_shown = track.label is not None and track.belief.exists > 0.5
+    return track.seen_at, is_shown, track.heard_at, track.belief.real
 
 
 def _same_kind(a: Bernoulli, b: Bernoulli) -> float:
     """The probability that both are people, or that neither is."""
-    first, second = a.probability(s.HUMAN), b.probability(s.HUMAN)
+    first, second = a.belief.human_if_exists, b.belief.human_if_exists
     return first * second + (1 - first) * (1 - second)
 
 

@@ -10,8 +10,10 @@ from av_localization.core.geometry import Array, angles, unit_vectors, wrap
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.particles import normalise, resample
 
-_PROPOSED_STARTS = 0.12
-"""The share of standing particles that set off in a step. Their weights make up for its being too high."""
+_PROPOSED = 25.0
+"""So many times more particles set off than is likely. Their weights make up for it."""
+_SETTLED_SWAY = 0.25
+"""People sway about one place, so the doubt of where they stand soon stops growing."""
 _HIGHEST = math.radians(88)
 _NEAR = math.radians(10)
 
@@ -71,8 +73,8 @@ class Clouds:
         """(T,) the probability of being far from the mean azimuth."""
         return self._moments.scattered
 
-    def directions(self, row: int) -> Array:
-        return unit_vectors(self._state[0, row], self._state[1, row])
+    def directions(self, rows: int | list[int]) -> Array:
+        return unit_vectors(*self._state[:2, rows])
 
     def weights(self, rows: list[int]) -> Array:
         return self._state[3, rows]
@@ -86,8 +88,8 @@ class Clouds:
         self._state[:, row] = self._drawn(centre, spread)
         self._known = None
 
-    def _drawn(self, centre: Array, spread: Array) -> Array:
-        count = self._state.shape[2]
+    def _drawn(self, centre: Array, spread: Array, count: int = 0) -> Array:
+        count = count or self._state.shape[2]
         noise = self._rng.standard_normal((count, 4))
         azimuths, elevations = angles(centre + noise[:, :3] @ spread)
         middle = math.atan2(centre[1], centre[0])
@@ -100,42 +102,50 @@ class Clouds:
 
     def predict(self, mobile: Array, settled: Array) -> None:
         """One step. `mobile` (T,) is the chance that each can walk, and `settled` whether it is idle."""
-        p, rows = self._p, np.arange(len(mobile))[:, None]
+        if not len(mobile):
+            return
+        p = self._p
         # Resampling by the root of the weights keeps unlikely motions alive without believing them.
-        roots = np.sqrt(self._state[3])
-        self._state[3] = roots
-        if len(mobile):
-            self._state = self._state[:, rows, resample(roots / roots.sum(axis=1, keepdims=True), self._rng)]
+        roots = np.sqrt(self._state[3], out=self._state[3])
+        survivors = resample(roots / np.add.reduce(roots, 1, keepdims=True), self._rng)
+        survivors += np.arange(0, roots.size, roots.shape[1])[:, None]
+        self._state = self._state.reshape(4, -1).take(survivors, axis=1)
         azimuths, elevations, speeds, weights = self._state
         noise, chance = self._rng.standard_normal((3, *speeds.shape)), self._rng.random(speeds.shape)
         standing = speeds == 0
-        starts = standing & (chance < _PROPOSED_STARTS)
-        p_start = (np.where(settled, p.settled_starts_hz, p.starts_hz) * STEP_S * mobile + 1e-6)[:, None]
-        weights *= np.where(starts, p_start / _PROPOSED_STARTS, 1 + standing * _PROPOSED_STARTS)
-        weights /= weights.sum(axis=1, keepdims=True)
+        rates, sways = np.array([(p.starts_hz, 1), (p.settled_starts_hz, _SETTLED_SWAY)])[1 * settled].T[
+            ..., None
+        ]
+        proposed = _PROPOSED * STEP_S * rates
+        starts = standing & (chance < proposed)
+        weights *= np.where(starts, (mobile[:, None] + 1e-3) / _PROPOSED, 1 + standing * proposed)
+        weights /= np.add.reduce(weights, 1, keepdims=True)
         speeds *= (1 + p.speed_change * noise[2]) * (
             chance > (p.stops_hz * STEP_S + 0.5 * (1 - mobile))[:, None]
         )
         speeds += starts * math.radians(p.walk_deg_s) * noise[2]
         speeds.clip(-math.pi, math.pi, out=speeds)
-        shake = math.radians(p.sway_deg) * math.sqrt(STEP_S) + 0.3 * STEP_S * np.abs(speeds)
+        shake = math.radians(p.sway_deg) * math.sqrt(STEP_S) * sways + 0.3 * STEP_S * np.abs(speeds)
         azimuths += speeds * STEP_S + shake * noise[0] / np.cos(elevations)
         # Somebody who comes nearer or goes away changes elevation, for which there is no speed.
         elevations += 2 * shake * noise[1]
         elevations.clip(-_HIGHEST, _HIGHEST, out=elevations)
         self._known = None
 
-    def weigh(self, row: int, log_likelihoods: Array) -> None:
-        self._state[3, row] = normalise(np.log(self._state[3, row] + 1e-300) + log_likelihoods)[0]
+    def weigh(self, rows: list[int], log_likelihoods: Array) -> None:
+        weights = self._state[3, rows] * np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
+        weights += 1e-300
+        self._state[3, rows] = weights / np.add.reduce(weights, 1, keepdims=True)
         self._known = None
 
     def propose(self, row: int, centre: Array, spread: Array, probability: float) -> None:
         """Replace the lightest quarter of the particles by some about `centre`, which share `probability`."""
         lightest = self._state[3, row].argsort()[: self._state.shape[2] // 4]
-        drawn = self._drawn(centre, spread)[:, : len(lightest)]
-        drawn[0] = self.means[row, 0] + wrap(drawn[0] - self.means[row, 0])
+        drawn = self._drawn(centre, spread, len(lightest))
+        azimuth = float(self.means[row, 0])
+        offsets = wrap(drawn[0] - azimuth)
         # The distance was covered in the last few steps.
-        drawn[2] = self.speeds[row] + (drawn[0] - self.means[row, 0]) / (4 * STEP_S)
+        drawn[0], drawn[2] = azimuth + offsets, self.speeds[row] + offsets / (4 * STEP_S)
         drawn[3] = probability / len(lightest)
         self._state[:, row, lightest] = drawn
 

@@ -3,6 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from av_tracker.filters.default import network_weights
+
+Matrix = tuple[tuple[float, ...], ...]
+
 
 def _set(value: Any, meaning: str, unit: str = "") -> Any:
     """Chosen from what people, rooms and sensors are like, or by trial on the reference scenes."""
@@ -28,7 +32,6 @@ class Parameters:
 
     # Measurements
     faint_share: float = _set(0.05, "A faint source's snapshots for each diffuse one")
-    clutter_scale: float = _set(8.0, "How much a direction's clutter discounts its log likelihood ratio")
     independence: float = _set(
         0.35, "What a snapshot counts for: neighbouring bins overlap, and echoes repeat"
     )
@@ -57,112 +60,84 @@ class Parameters:
     facing_spread_deg: float = _set(4.0, "How unsure that limit is", "deg")
 
     # The kind of a new track, as odds against clutter
-    person: float = _fitted(0.0105, "A person")
+    person: float = _fitted(0.0127, "A person")
     shadowed: float = _set(0.003, "A person with a loudspeaker behind them")
-    loudspeaker: float = _fitted(0.000369, "A loudspeaker with a voice")
-    screen: float = _fitted(0.000281, "A screen")
-    noise: float = _fitted(0.00561, "Music, a fan or any other source without a voice")
+    loudspeaker: float = _fitted(0.000352, "A loudspeaker with a voice")
+    screen: float = _fitted(0.00088, "A screen")
+    noise: float = _fitted(0.00267, "Music, a fan or any other source without a voice")
     motor: float = _set(0.002, "The robot's motor or fan")
     own_voice: float = _set(0.001, "The robot's loudspeaker")
 
     # Probabilities in one step
-    born_sounding: float = _fitted(0.313, "A new track sounds")
-    onset: float = _fitted(0.0188, "A silent source starts")
-    offset: float = _fitted(0.0447, "A person, loudspeaker or screen falls silent")
-    noise_offset: float = _fitted(0.00252, "A source without a voice falls silent")
+    born_sounding: float = _fitted(0.286, "A new track sounds")
+    onset: float = _fitted(0.0715, "A silent source starts")
+    offset: float = _fitted(0.0474, "A person, loudspeaker or screen falls silent")
+    noise_offset: float = _fitted(0.00421, "A source without a voice falls silent")
     clutter_onset: float = _set(0.2, "Clutter starts")
     clutter_offset: float = _set(0.3, "Clutter stops")
     robot_onset: float = _set(0.02, "The robot starts to sound")
     robot_offset: float = _set(0.05, "The robot falls silent")
-    not_speech: float = _fitted(0.053, "A person's sound is not speech")
-    song: float = _fitted(0.112, "Music has a voice in it")
+    not_speech: float = _fitted(0.0514, "A person's sound is not speech")
+    song: float = _fitted(0.144, "Music has a voice in it")
     speech_in_front: float = _set(
         0.15, "The sound at a person with a loudspeaker behind them is the person's"
     )
-    switch: float = _fitted(0.0532, "That is drawn anew while the sound goes on")
-    emergence: float = _fitted(0.00613, "The kind of clutter is drawn anew")
-    change: float = _fitted(0.00108, "The kind of anything else is, while it sounds")
-    death: float = _fitted(0.00106, "A person is gone")
-    shadow_begins: float = _fitted(0.000116, "A loudspeaker comes to be behind a person")
-    shadow_ends: float = _fitted(0.000265, "It ceases to be")
+    switch: float = _fitted(0.0632, "That is drawn anew while the sound goes on")
+    emergence: float = _fitted(0.00683, "The kind of clutter is drawn anew")
+    change: float = _set(0.0005, "The kind of anything else is, while it sounds")
+    death: float = _fitted(0.00526, "A person is gone")
+    shadow_begins: float = _set(0.0001, "A loudspeaker comes to be behind a person")
+    shadow_ends: float = _set(0.002, "It ceases to be")
+
+    # The snapshots' network
+    sound_hidden: Matrix = _fitted(network_weights.HIDDEN, "From the measures to the hidden units")
+    sound_output: Matrix = _fitted(network_weights.OUTPUT, "From the measures and those units to the classes")
 
     # Log likelihood for each unit of a cue's feature
-    sound_bias: float = _fitted(-0.986, "Sounding: constant")
-    sound_strength: float = _fitted(
-        0.765, "Sounding: its log likelihood ratio against its clutter, compressed"
-    )
-    sound_count: float = _fitted(0.0937, "Sounding: the log of its snapshots")
-    sound_rising: float = _fitted(-0.216, "Sounding: the share of all bins that rise")
-    sound_masking: float = _fitted(0.177, "Sounding: the log of the other tracks' snapshots")
-    sound_masked_strength: float = _fitted(-0.0719, "Sounding: strength times masking")
-    sound_usual_strength: float = _fitted(-0.306, "Sounding: its usual strength")
-    sound_steady: float = _fitted(-0.131, "Sounding: the strength of its steady snapshots")
-    speech_bias: float = _fitted(0.389, "Speech: constant")
-    speech_strength: float = _fitted(-0.115, "Speech: strength")
-    speech_clear: float = _fitted(0.18, "Speech: strength beyond that of chance")
-    speech_usual_strength: float = _fitted(-0.0544, "Speech: its usual strength")
-    silent_bias: float = _fitted(-0.172, "Exists in silence: constant")
-    source_bias: float = _fitted(0.0274, "A source, not clutter: constant")
-    source_strength: float = _fitted(0.361, "A source: strength")
-    source_clear: float = _fitted(0.892, "A source: strength beyond that of chance")
-    source_share: float = _fitted(0.124, "A source: strength times its snapshots for each diffuse one")
-    source_clarity: float = _fitted(0.0484, "A source: the log of the most snapshots for each diffuse one")
-    source_dominance: float = _fitted(
-        0.0874, "A source: strength times its share of the strongest's snapshots"
-    )
-    source_room: float = _fitted(-0.0811, "A source: the room's clutter")
-    source_murmur: float = _set(-4.0, "A source that was never seen: strength times the room's murmur")
-    source_echo: float = _fitted(-0.212, "A source: its correlation with a stronger one")
-    source_beside: float = _fitted(-1.48, "A source: strength at the azimuth of a stronger one")
-    distant_steep: float = _fitted(-4.35, "A source in the room: strength from steeply above or below")
-    motor_turning_strength: float = _set(0.3, "The motor sounds: strength while the head turns")
-    machine_bias: float = _fitted(0.501, "A machine sounds: constant")
-    machine_clear: float = _fitted(0.0559, "A machine sounds: strength beyond that of chance")
-    machine_steady: float = _fitted(-0.775, "A machine sounds: the strength of its steady snapshots")
-    machine_steady_dominance: float = _fitted(
-        0.976, "A machine sounds: that times its share of the strongest's"
-    )
-    beam_bias: float = _fitted(0.515, "Sounding: the voice detector listened here")
-    voice_bias: float = _fitted(0.514, "A voice: constant")
-    voice_yes: float = _fitted(0.541, "A voice: the detector's log odds for speech")
-    voice_no: float = _fitted(-0.778, "A voice: its log odds against")
-    voice_pure_yes: float = _fitted(0.995, "A voice: those for, times the track's share of all snapshots")
-    voice_pure_no: float = _fitted(0.0803, "A voice: those against, times that share")
-    echo_voice_yes: float = _fitted(0.905, "Clutter sounds: the log odds for speech")
+    beam_bias: float = _fitted(-0.143, "Sounding: the voice detector listened here")
+    voice_bias: float = _fitted(1.07, "A voice: constant")
+    voice_yes: float = _fitted(1.41, "A voice: the detector's log odds for speech")
+    voice_no: float = _fitted(-1.45, "A voice: its log odds against")
+    voice_pure_yes: float = _fitted(1.24, "A voice: those for, times the track's share of all snapshots")
+    voice_pure_no: float = _fitted(-0.704, "A voice: those against, times that share")
+    echo_voice_yes: float = _fitted(1.4, "Clutter sounds: the log odds for speech")
+    speech_bias: float = _fitted(0.422, "Speech: constant")
+    overlap_speech: float = _fitted(0.0664, "Speech: somebody has begun to speak meanwhile")
+    overlap_long_speech: float = _fitted(-0.357, "Speech: that times the length of its own spell")
     motor_bias: float = _set(-0.15, "The motor or fan sounds: constant")
     motor_turning: float = _set(0.25, "The motor or fan sounds: the head turns")
-    own_voice_bias: float = _set(-0.3, "The robot's voice: constant")
-    own_voice_announced: float = _set(1.3, "The robot's voice: it speaks, and no other track is its voice")
+    motor_turning_strength: float = _set(0.3, "The motor or fan sounds: strength while the head turns")
+    own_voice_bias: float = _set(-1.0, "The robot's voice: constant")
+    own_voice_announced: float = _set(2.4, "The robot's voice: it speaks, and no other track is its voice")
     robot_carried: float = _set(1.0, "The robot: how much better the sound fits having turned along")
-    head_bias: float = _fitted(-1.68, "Shows a head: one is assigned to it")
-    head_score: float = _fitted(4.32, "Shows a head: the face detector's confidence")
-    head_body_score: float = _fitted(3.7, "Shows a head: the body detector's confidence")
+    head_bias: float = _fitted(-1.07, "Shows a head: one is assigned to it")
+    head_score: float = _fitted(4.76, "Shows a head: the face detector's confidence")
+    head_body_score: float = _fitted(2.67, "Shows a head: the body detector's confidence")
     missed_in_whole: float = _set(-3.0, "Shows a head: a search of the whole picture found no face")
     missed_close_up: float = _set(-3.0, "Shows a head: a close look found no face")
     missed_body: float = _set(-5.0, "Shows a head: a search found no body")
-    missed_again_silent: float = _fitted(-0.532, "A silent person who was seen: a search found nothing")
-    missed_again_sounding: float = _fitted(0.379, "The same for one who sounds")
-    scattered: float = _fitted(-0.276, "Exists in silence: the share of its particles that have strayed")
-    scattered_sounding: float = _fitted(-0.492, "Exists and sounds: the same")
-    glimpsed: float = _fitted(-0.127, "Exists in silence: it was seen only briefly, and is not now")
-    moving: float = _fitted(-7.62, "A device: its speed")
-    lips_bias: float = _fitted(-0.208, "Speech: the mouth's pixels were read")
-    lips_mouth: float = _fitted(1.44, "Speech: their change")
-    lips_upper: float = _fitted(-0.646, "Speech: the upper face's change")
-    lips_livelier: float = _fitted(0.247, "Speech: the mouth's change beyond its own in silence")
-    lips_opening_bias: float = _fitted(0.167, "Speech: the mouth's opening was read")
-    lips_opening: float = _fitted(0.379, "Speech: its change")
+    missed_again_silent: float = _fitted(-1.44, "A silent person who was seen: a search found nothing")
+    missed_again_sounding: float = _fitted(-0.842, "The same for one who sounds")
+    scattered: float = _fitted(-0.873, "Exists in silence: the share of its particles that have strayed")
+    scattered_sounding: float = _fitted(-3.75, "Exists and sounds: the same")
+    glimpsed: float = _fitted(-0.26, "Exists in silence: it was seen only briefly, and is not now")
+    footsteps: float = _fitted(5.97, "A person's sound is not speech: their speed")
+    moving: float = _fitted(-9.33, "A device: its speed")
+    lips_bias: float = _fitted(-0.544, "Speech: the mouth's pixels were read")
+    lips_mouth: float = _fitted(1.57, "Speech: their change")
+    lips_upper: float = _fitted(-0.531, "Speech: the upper face's change")
+    lips_livelier: float = _fitted(0.58, "Speech: the mouth's change beyond its own in silence")
+    lips_opening_bias: float = _fitted(0.104, "Speech: the mouth's opening was read")
+    lips_opening: float = _fitted(0.117, "Speech: its change")
     listener_bias: float = _fitted(
-        0.0753, "A loudspeaker behind a person sounds: the mouth's pixels were read"
+        -0.0398, "A loudspeaker behind a person sounds: the mouth's pixels were read"
     )
-    listener_mouth: float = _fitted(1.13, "A loudspeaker behind a person sounds: their change")
-    listener_upper: float = _fitted(-0.429, "A loudspeaker behind a person sounds: the upper face's change")
-    listener_livelier: float = _fitted(
-        -0.298, "A loudspeaker behind a person sounds: the same beyond silence"
-    )
+    listener_mouth: float = _fitted(0.8, "A loudspeaker behind a person sounds: their change")
+    listener_upper: float = _fitted(-0.0475, "A loudspeaker behind a person sounds: the upper face's change")
+    listener_livelier: float = _fitted(0.305, "A loudspeaker behind a person sounds: the same beyond silence")
     listener_opening_bias: float = _fitted(
-        0.198, "A loudspeaker behind a person sounds: the mouth's opening was read"
+        0.168, "A loudspeaker behind a person sounds: the mouth's opening was read"
     )
-    listener_opening: float = _fitted(0.125, "A loudspeaker behind a person sounds: its change")
-    cut_with_face: float = _fitted(45.0, "A screen: the strength of a cut that took its face")
-    cut_behind_face: float = _fitted(-0.976, "A screen: the strength of a cut that its face outlasted")
+    listener_opening: float = _fitted(-0.0438, "A loudspeaker behind a person sounds: its change")
+    cut_with_face: float = _fitted(24.4, "A screen: the strength of a cut that took its face")
+    cut_behind_face: float = _fitted(-1.03, "A screen: the strength of a cut that its face outlasted")

@@ -7,6 +7,7 @@ import numpy as np
 from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array, Pose
 from av_tracker.core.settings import TargetSettings
 from av_tracker.filters.default import states as s
+from av_tracker.filters.default.belief import Belief
 from av_tracker.filters.default.identity import Identities
 from av_tracker.filters.default.motion import Clouds
 from av_tracker.filters.default.parameters import Parameters
@@ -33,26 +34,29 @@ class Population:
 
     def add(self, direction: Array, spread: Array, time: float) -> int:
         """A new track, Gaussian about `direction`. Returns its row."""
-        self.tracks.append(Bernoulli(self._prior, time))
+        self.tracks.append(Bernoulli(Belief.of(self._prior), time))
         self.clouds.add(direction, spread)
         return len(self.tracks) - 1
 
     def predict(self, then: Pose, now: Pose, time: float) -> None:
         """Over one step, in which the array has gone from one pose to the other."""
         travel, has_turned = now.translation - then.translation, then.angle_to(now) > 1e-4
-        for row, track in enumerate(self.tracks):
-            track.previous = track.belief, self.clouds.means[row]
-            track.belief = track.belief @ self._transition
-            if time - track.active_at > _DORMANT_AFTER_S and _is_fixture(track) and track.reality > _SURE:
+        has_travelled = travel @ travel > 1e-8
+        tracks, means = self.tracks, self.clouds.means
+        settled = [time - track.active_at > _DORMANT_AFTER_S for track in tracks]
+        predicted = _states([track.belief for track in tracks]) @ self._transition
+        for row, track in enumerate(tracks):
+            if settled[row] and track.belief.real > _SURE and _is_fixture(track):
                 # Silence does not speak against what stays where it is.
-                track.belief = np.where(s.CLUTTER, 1e-6, track.belief)
+                predicted[row, s.CLUTTER] = 1e-6
             if track.is_own:
                 if has_turned:
-                    self.clouds.move(row, now.rotate(self.clouds.directions(row) @ then.rotation))
-            elif travel @ travel > 1e-8:
+                    self.clouds.move(row, self.clouds.directions(row) @ (then.rotation @ now.rotation.T))
+            elif has_travelled:
                 self._shift(row, track, travel)
-        settled = np.array([time - track.active_at > _DORMANT_AFTER_S for track in self.tracks])
-        self.clouds.predict(np.array([track.probability(s.HUMAN) for track in self.tracks]), settled)
+        for track, belief, angles in zip(tracks, Belief.each(predicted), means, strict=True):
+            track.previous, track.belief = (track.belief, angles), belief
+        self.clouds.predict(np.array([track.belief.human_if_exists for track in tracks]), np.array(settled))
 
     def _shift(self, row: int, track: Bernoulli, travel: Array) -> None:
         """The parallax of the array's travel, which is as unsure as the distance."""
@@ -67,11 +71,12 @@ class Population:
     def update(self, log_likelihoods: Array) -> None:
         """Bayes' rule on (T, states), for this step and, looking ahead, for the last."""
         likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True)) + 1e-30
-        for track, now, ahead in zip(self.tracks, likelihoods, likelihoods @ self._transition.T, strict=True):
-            track.belief = track.belief * now / (track.belief @ now)
-            if track.previous:
-                belief, angles = track.previous
-                track.previous = belief * ahead / (belief @ ahead), angles
+        tracks = self.tracks
+        beliefs = [track.belief for track in tracks] + [(t.previous or (t.belief,))[0] for t in tracks]
+        joint = _states(beliefs) * np.concatenate([likelihoods, likelihoods @ self._transition.T])
+        beliefs = Belief.each(joint / np.add.reduce(joint, 1, keepdims=True))
+        for track, now, before in zip(tracks, beliefs, beliefs[len(tracks) :], strict=False):
+            track.belief, track.previous = now, track.previous and (before, track.previous[1])
 
     def manage(self, time: float, apart: Array, settings: TargetSettings) -> None:
         """Label the tracks that exist, and drop doubles, clutter and the long idle.
@@ -81,11 +86,11 @@ class Population:
         tracks = self.tracks
         for track, azimuth in zip(tracks, self.clouds.means[:, 0].tolist(), strict=True):
             track.azimuth = azimuth if track.active_at == time else track.azimuth
-        dropped = self.identities.doubles(tracks, apart, time)
+        dropped = self.identities.doubles(tracks, apart.tolist(), time)
         dropped |= self.identities.label([t for t in tracks if t not in dropped], time, settings.memory_s)
         labelled, own, tentative = [], [], []
         for row, track in enumerate(tracks):
-            reality, idle = track.reality, time - track.active_at
+            reality, idle = track.belief.real, time - track.active_at
             if track in dropped or reality < _LEAST_REAL:
                 continue
             if idle >= settings.patience_s and not (_is_fixture(track) and idle < _DEVICE_MEMORY_S):
@@ -106,6 +111,10 @@ class Population:
             self.identities.retire([track for row, track in enumerate(tracks) if row not in rows])
 
 
+def _states(beliefs: list[Belief]) -> Array:
+    return np.array([belief.states for belief in beliefs]).reshape(-1, len(s.STATES))
+
+
 def _is_fixture(track: Bernoulli) -> bool:
     """A part of the robot, or a device that the camera has judged."""
-    return track.is_own or bool(track.label and track.examined and track.probability(s.DEVICE) > 0.5)
+    return track.is_own or bool(track.label and track.examined and track.belief.human_if_exists < 0.5)

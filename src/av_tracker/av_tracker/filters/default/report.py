@@ -9,13 +9,11 @@ from av_localization.core.geometry import Array, unit_vectors, wrap
 from av_tracker.core.estimates import Track
 from av_tracker.core.filter import Scan
 from av_tracker.core.settings import Settings
-from av_tracker.filters.default import states as s
 from av_tracker.filters.default.cues import facing
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.population import Population
 from av_tracker.filters.default.track import Bernoulli
 
-_SETS = np.array([s.EXISTS, s.EXISTS & s.SOUNDING, s.HUMAN, s.SPEECH], float)
 _SHOWN_FROM = 0.1
 _IN_VIEW_S = 0.45
 _LEAST_STD = math.radians(0.7)
@@ -24,20 +22,25 @@ _LEAST_STD = math.radians(0.7)
 
 def reported(population: Population, scan: Scan, settings: Settings, p: Parameters) -> tuple[Track, ...]:
     """The labelled tracks as they were one step ago, at `scan`, in the order of their ids."""
+    variances, scattered = population.clouds.variances.tolist(), population.clouds.scattered.tolist()
     shown = [
-        _report(track, variances, scan, settings, p)
-        for track, variances in zip(population.tracks, population.clouds.variances, strict=True)
-        if track.label and track.previous and track.previous[0] @ s.EXISTS > _SHOWN_FROM
+        _report(track, variances[row], scattered[row], scan, settings, p)
+        for row, track in enumerate(population.tracks)
+        if track.label and track.previous and track.previous[0].exists > _SHOWN_FROM
         if scan.time - track.active_at < settings.targets.patience_s
     ]
     return tuple(sorted(shown, key=lambda track: track.id))
 
 
-def _report(track: Bernoulli, variances: Array, scan: Scan, settings: Settings, p: Parameters) -> Track:
+def _report(
+    track: Bernoulli, variances: list[float], scattered: float, scan: Scan, settings: Settings, p: Parameters
+) -> Track:
     assert track.label and track.previous
     (belief, angles), time, origin = track.previous, scan.time, scan.array_pose.translation
-    azimuth, elevation = float(wrap(angles[0])), float(angles[1])
-    exists, sounding, human, speech = np.minimum(_SETS @ belief, 1).tolist()
+    azimuth, elevation = wrap(angles.item(0)), angles.item(1)
+    # Somebody who is silent may be in the room, yet no longer where the track is.
+    exists = min(belief.exists - scattered * (belief.exists - belief.audible), 1)
+    human, speech = min(belief.human_if_exists, 1), min(belief.speech, 1)
     targets = settings.targets
     masked = any(
         abs(wrap(azimuth - math.radians(mask))) <= math.radians(targets.mask_radius_deg)
@@ -47,9 +50,9 @@ def _report(track: Bernoulli, variances: Array, scan: Scan, settings: Settings, 
         human = speech = 0.0
     # The prior alone would have any new sound speak, and a robot answer its fan.
     speech *= track.has_face or track.voiced
-    across, up = np.minimum(np.sqrt(variances + _LEAST_STD**2), math.pi).tolist()
+    across, up = (min(math.sqrt(variance + _LEAST_STD**2), math.pi) for variance in variances)
     heard = Track(
-        track.label, azimuth, elevation, exists, min(sounding / exists, 1), min(human / exists, 1), speech,
+        track.label, azimuth, elevation, exists, min(belief.audible / exists, 1), human, speech,
         across, up, seen=track.examined,
     )  # fmt: skip
     if not track.has_face:

@@ -39,7 +39,7 @@ HEADED = HUMAN | SCREEN
 """What shows a head to the camera."""
 VOICED = SPEECH | SONG | (OTHER & (SHADOWED | LOUDSPEAKER | SCREEN | OWN_VOICE))
 TALKING = SPEECH | (OTHER & (LOUDSPEAKER | SCREEN))
-"""These sound alike, and last alike: a long monologue must not make somebody a radio."""
+"""These move their lips alike, and last alike: a long monologue must not make somebody a radio."""
 
 _KIND = np.array([KINDS.index(kind) for kind, _ in STATES])
 _SAME_KIND = _KIND[:, None] == _KIND

@@ -5,11 +5,9 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from av_localization.core.geometry import Array, Pose
+from av_tracker.filters.default.belief import Belief
 from av_tracker.filters.default.cues.appearance import Appearance
-from av_tracker.filters.default.states import CLUTTER, EXISTS, ROBOT
 
 
 @dataclass(eq=False)
@@ -25,15 +23,43 @@ class Anchor:
 
 
 @dataclass(eq=False)
+class Levels:
+    """How strongly a direction has sounded. They rest on the snapshots alone, and on no verdict."""
+
+    last: float = 0.0
+    recent: float = 0.0
+    lately: float = 0.0
+    """Its strength in the last block, over half a second and over three seconds."""
+    best: float = 0.0
+    """The highest `recent`, which fades over twenty seconds."""
+    steady: float = 0.0
+    """The strength of its steady snapshots over a second."""
+    shares: tuple[float, float] = (0.0, 0.0)
+    """Its fresh and its steady snapshots of late, for each diffuse one."""
+    best_share: float = 0.0
+    history: list[float] = field(default_factory=lambda: [0.0] * 15)
+    """The log of its snapshots in each of the last blocks."""
+    blocks: int = 0
+
+    def take(self, strength: float, steady: float, shares: list[float]) -> None:
+        self.last, self.blocks = strength, self.blocks + 1
+        self.recent += 0.2 * (strength - self.recent)
+        self.lately += max(0.03, 1 / (self.blocks + 5)) * (strength - self.lately)
+        self.best = max(0.995 * self.best, self.recent)
+        self.steady += 0.1 * (steady - self.steady)
+        self.shares = 0.7 * self.shares[0] + 0.3 * shares[0], 0.7 * self.shares[1] + 0.3 * shares[1]
+        self.best_share = 0.999 * max(self.best_share, shares[0])
+
+
+@dataclass(eq=False)
 class Bernoulli:
     """A source that may exist."""
 
-    belief: Array
-    """Over `STATES`."""
+    belief: Belief
     born_at: float
     label: int | None = None
     """Its id, from when it more likely exists than not."""
-    previous: tuple[Array, Array] | None = None
+    previous: tuple[Belief, Array] | None = None
     """Its belief one step ago, in the light of this step too, and its mean angles then."""
     azimuth: float = 0.0
     """Where it was last heard or seen."""
@@ -41,25 +67,17 @@ class Bernoulli:
     """Whether the voice detector has ever found speech at it."""
     heard_at: float = -math.inf
     seen_at: float = -math.inf
+    spell: tuple[float, float] = (-math.inf, -math.inf)
+    """When its latest sound without a long pause began, and when it last sounded."""
 
-    shares: Array = field(default_factory=lambda: np.zeros(2, np.float32))
-    """Its fresh and its steady snapshots of late, for each diffuse one."""
-    best_share: float = 0.0
-    strength: float = 1.5
-    """Its usual strength while it sounds."""
-    clutter: float | None = None
-    """The mean strength that its direction has while it is silent; at first that of the room."""
-    silent_steps: float = 3.0
-    """How many steps `clutter` rests on."""
-    history: Array = field(default_factory=lambda: np.zeros(15))
-    """The log of its snapshots in each of the last blocks."""
+    levels: Levels = field(default_factory=Levels)
     anchor: Anchor | None = None
     unambiguous: bool = False
     """Whether its mirror image has been ruled out."""
 
     face_id: int | None = None
     distance: float = math.nan
-    misses: Array = field(default_factory=lambda: np.zeros(3))
+    misses: list[float] = field(default_factory=lambda: [0.0] * 3)
     """How many searches of each sort have covered it in vain since it was last seen."""
     mouth: tuple[float, float] = (-math.inf, math.nan)
     """When its mouth's opening was last read, and that opening."""
@@ -73,17 +91,8 @@ class Bernoulli:
     """How long it has seemed to be a double of another."""
 
     @property
-    def existence(self) -> float:
-        return float(self.belief @ EXISTS)
-
-    @property
-    def reality(self) -> float:
-        """The probability that it is no clutter: it exists, or is the robot's own."""
-        return 1 - float(self.belief @ CLUTTER)
-
-    @property
     def is_own(self) -> bool:
-        return bool(self.belief @ ROBOT > 0.5)
+        return self.belief.own > 0.5
 
     @property
     def active_at(self) -> float:
@@ -96,8 +105,4 @@ class Bernoulli:
     @property
     def examined(self) -> bool:
         """Whether the camera has found its head, or has searched its place well."""
-        return self.has_face or bool(self.misses.sum() > 1.5)
-
-    def probability(self, states: Array) -> float:
-        """Of those states, given that it exists."""
-        return float(self.belief @ (states & EXISTS) / (self.belief @ EXISTS + 1e-300))
+        return self.has_face or sum(self.misses) > 1.5

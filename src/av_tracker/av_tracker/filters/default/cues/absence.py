@@ -19,9 +19,10 @@ TERMS = {
     "missed_again_silent": s.HEADED & s.SILENT,
     "missed_again_sounding": s.HUMAN & s.SOUNDING,
     "scattered": s.EXISTS & s.SILENT,
-    "moving": s.DEVICE,
+    "moving": s.DEVICE | s.ROBOT,
     "scattered_sounding": s.EXISTS & s.SOUNDING,
     "glimpsed": s.EXISTS & s.SILENT,
+    "footsteps": s.PERSON & s.OTHER,
 }
 _MARGINS = math.radians(6), math.radians(3)
 """How far inside the picture a track must be: one that was only heard, and one that was seen."""
@@ -32,17 +33,22 @@ _HIDING = 1.3
 
 
 def features(scan: Scan, tracks: list[Bernoulli], clouds: Clouds, ambiguity: Ambiguity) -> Array:
-    rows = np.zeros((len(tracks), len(TERMS)))
-    rows[:, 5], rows[:, 6] = clouds.scattered, np.minimum(np.abs(clouds.speeds), 0.5)
-    rows[:, 7] = clouds.scattered
-    rows[:, 8] = [
-        t.has_face and t.seen_at < scan.time and math.exp((t.born_at - t.active_at) / 0.7) for t in tracks
-    ]
+    values: list[float] = []
+    for track, strayed, speed in zip(tracks, clouds.scattered.tolist(), clouds.speeds.tolist(), strict=True):
+        speed, is_lost = min(abs(speed), 0.5), -math.inf < track.seen_at < scan.time
+        glimpsed = math.exp((track.born_at - track.active_at) / 0.7) if is_lost else 0
+        values += 0, 0, 0, 0, 0, strayed, speed, strayed, glimpsed, speed * track.has_face
+    rows = np.array(values, float).reshape(-1, len(TERMS))
     views = [view for view in scan.views_of(FaceEvidence) if view.sight.searched and view.camera_pose]
     unseen = [row for row, track in enumerate(tracks) if track.seen_at < scan.time] if views else []
     if not unseen:
         return rows
-    places = np.array([_places(tracks[row], clouds.directions(row), ambiguity) for row in unseen])
+    places = np.array(
+        [
+            _places(tracks[row], each, ambiguity)
+            for row, each in zip(unseen, clouds.directions(unseen), strict=True)
+        ]
+    )
     margins = np.array([_MARGINS[tracks[row].has_face] for row in unseen])
     for view in views:
         sort, covered = coverage(view, scan.array_pose.translation + places, margins[:, None])
@@ -63,7 +69,9 @@ def _places(track: Bernoulli, directions: Array, ambiguity: Ambiguity) -> Array:
     """Where its head would be, from the array's centre."""
     if track.has_face:
         return track.distance * directions
-    return ASSUMED_DISTANCE_M * ambiguity.without_echoes(directions, min(track.best_share / _CLOSE_SHARE, 1))
+    return ASSUMED_DISTANCE_M * ambiguity.without_echoes(
+        directions, min(track.levels.best_share / _CLOSE_SHARE, 1)
+    )
 
 
 def coverage(view: View[FaceEvidence], places: Array, margins: Array) -> tuple[int, Array]:

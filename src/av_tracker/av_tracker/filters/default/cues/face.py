@@ -75,5 +75,5 @@ def learn(track: Bernoulli, sighting: Sighting, time: float) -> None:
     if not track.has_face and track.label is None:
         track.born_at = time
     track.face_id, track.seen_at, track.distance = sighting.face.id, time, sighting.distance
-    track.misses, track.unambiguous = np.zeros(3), True
+    track.misses, track.unambiguous = [0.0] * 3, True
     track.appearance = track.appearance.with_look(sighting.appearance)

@@ -34,12 +34,12 @@ def features(tracks: list[Bernoulli], assigned: dict[int, Sighting]) -> Array:
         rows[row, 3] = 0 if math.isnan(livelier) else rows[row, 0] * livelier
         readable = (sighting.face.width - _UNREADABLE_PX) / (_READABLE_PX - _UNREADABLE_PX)
         rows[row] *= min(max(readable, 0), 1) / len(sighting.readings)
-    return np.hstack([rows, rows])
+    return np.concatenate([rows, rows], axis=1)
 
 
 def learn(track: Bernoulli) -> None:
     """The mouth's level at rest, from the steps in which its direction is surely silent."""
-    if track.belief @ s.SILENT > 0.9 and not math.isnan(track.mouth_level):
+    if track.belief.sounding < 0.1 and not math.isnan(track.mouth_level):
         known = track.mouth_level if math.isnan(track.resting_level) else track.resting_level
         track.resting_level = known + 0.1 * (track.mouth_level - known)
     track.mouth_level = math.nan

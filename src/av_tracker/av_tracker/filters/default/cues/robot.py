@@ -8,7 +8,7 @@ from av_localization.core.geometry import Array
 from av_tracker.core.filter import Scan
 from av_tracker.filters.default import states as s
 from av_tracker.filters.default.ambiguity import Ambiguity
-from av_tracker.filters.default.cues.snapshots import Mixture
+from av_tracker.filters.default.mixture import Mixture
 from av_tracker.filters.default.motion import Clouds
 from av_tracker.filters.default.track import Anchor, Bernoulli
 
@@ -16,36 +16,45 @@ TERMS = {
     "robot_carried": s.ROBOT,
     "motor_bias": s.MOTOR & s.SOUNDING,
     "motor_turning": s.MOTOR & s.SOUNDING,
+    "motor_turning_strength": s.MOTOR & s.SOUNDING,
     "own_voice_bias": s.OWN_VOICE & s.SOUNDING,
     "own_voice_announced": s.OWN_VOICE & s.SOUNDING,
 }
 _LEAST_TURN, _MOST_TURN = math.radians(4), math.radians(45)
-_ENOUGH_TESTS = 8
+_ENOUGH_TESTS, _WORTH_TESTING = 8, 0.05
 _RULED_OUT = -6.0
 
 
-def features(tracks: list[Bernoulli], carried: Array, turning: Array, speaking: bool) -> Array:
+def features(tracks: list[Bernoulli], carried: dict[int, float], turning: bool, speaking: bool) -> Array:
     """The motor sounds while the head turns. While the robot speaks, one track is its voice."""
-    own = np.array([track.belief @ s.OWN_VOICE for track in tracks])
-    vacant, ones = np.maximum(1 - (own.sum() - own), 0), np.ones(len(tracks))
-    return np.array([carried, ones, turning, ones, speaking * (2 * vacant - 1)]).T
+    voices = sum(track.belief.own_voice for track in tracks)
+    rows: list[float] = []
+    for row, track in enumerate(tracks):
+        vacant = max(1 - voices + track.belief.own_voice, 0)
+        # What is known to be in the room may sound during a turn too.
+        is_new, strength = turning and track.label is None, max(track.levels.last, track.levels.steady)
+        rows += carried.get(row, 0), 1, is_new, is_new * strength, 1, speaking * (2 * vacant - 1)
+    return np.array(rows, float).reshape(-1, len(TERMS))
 
 
 def compare_anchors(
     tracks: list[Bernoulli], clouds: Clouds, mixture: Mixture, ambiguity: Ambiguity, scan: Scan
-) -> Array:
-    """For each track, how much better its sound fits having turned along than having stayed.
+) -> dict[int, float]:
+    """By row, how much better a track's sound fits having turned along than having stayed.
 
     A track whose mirror image fits better is moved there.
     """
     pose, rows, places = scan.array_pose, [], []
+    centres = clouds.centres
+    mirrors = [None] * len(tracks) if ambiguity.mirror is None else ambiguity.mirror_image(centres)
     for row, track in enumerate(tracks):
         anchor = track.anchor
+        if track.has_face:
+            continue
         turned = pose.angle_to(anchor.pose) if anchor else 0.0
-        if anchor is None or turned < 1e-3 or track.seen_at == scan.time or _is_spent(anchor, turned):
-            mirror = None if track.unambiguous else ambiguity.mirror_image(clouds.centres[row])
-            track.anchor = Anchor(clouds.centres[row], pose, mirror)
-        elif turned > _LEAST_TURN:
+        if anchor is None or turned < 1e-3 or _is_spent(anchor, turned):
+            track.anchor = Anchor(centres[row], pose, None if track.unambiguous else mirrors[row])
+        elif turned > _LEAST_TURN and track.belief.real > _WORTH_TESTING:
             carried = pose.rotate(anchor.direction @ anchor.pose.rotation)
             rows.append(row)
             places += [
@@ -53,11 +62,11 @@ def compare_anchors(
                 carried,
                 anchor.direction if anchor.mirror is None else anchor.mirror,
             ]
-    advantages = np.zeros(len(tracks))
+    advantages: dict[int, float] = {}
     if not rows:
         return advantages
     strengths = np.arcsinh(
-        np.maximum(mixture.log_ratios_at(np.repeat(rows, 3).tolist(), np.array(places)), 0) / 2
+        np.maximum(mixture.log_ratios_at([row for row in rows for _ in range(3)], np.array(places)), 0) / 2
     )
     for row, (stayed, turned_along, mirrored) in zip(rows, strengths.reshape(-1, 3).tolist(), strict=True):
         track, anchor = tracks[row], tracks[row].anchor

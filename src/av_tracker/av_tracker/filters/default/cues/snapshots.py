@@ -1,107 +1,88 @@
-"""The array's snapshots: whether each track sounds, and where it is.
+"""The array's snapshots: whether each track sounds, and whether that is a source or the room's clutter.
 
-Each snapshot is the direct path of one of the tracks, or diffuse. A track is judged against the mixture of
-all the others, so it gets no credit for their side lobes, and against the clutter that its direction has had.
+The same strength is a talker in a quiet room, and nothing in a murmur or beside a louder source. No sum of
+the measures says that, so a small fitted network takes them to log likelihoods.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from av_localization.audio.bin_model import BinModel, trust
+from av_localization.audio.bin_model import BinModel
 from av_localization.config.rig import MicrophoneArray
 from av_localization.core.evidence import OnsetEvidence
-from av_localization.core.geometry import Array, Pose, normalised
+from av_localization.core.geometry import Array, Pose
 from av_tracker.core.filter import Scan
 from av_tracker.filters.default import states as s
-from av_tracker.filters.default.ambiguity import log_prior
+from av_tracker.filters.default.mixture import Mixture
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.track import Bernoulli
 
-_TERMS = {
-    "sound": (s.SOUNDING, "bias strength count rising masking masked_strength usual_strength steady"),
-    "speech": (s.TALKING, "bias strength clear usual_strength"),
-    "silent": (s.SILENT & ~s.CLUTTER, "bias"),
-    "source": (
+CLASSES = np.array(
+    [
+        s.SOUNDING,
         s.SOUNDING & ~s.CLUTTER,
-        "bias strength clear share clarity dominance room murmur echo beside",
-    ),
-    "machine": (s.OTHER & (s.NOISE | s.MOTOR), "bias clear steady steady_dominance"),
-    "motor": (s.OTHER & s.MOTOR, "turning_strength"),
-    "distant": (s.SOUNDING & s.EXISTS, "steep"),
-}
-TERMS = {f"{group}_{name}": states for group, (states, names) in _TERMS.items() for name in names.split()}
-_FEATURES = [name for _, names in _TERMS.values() for name in names.split()]
-_LEAST_SHARE, _LEAST_CREDIT = 0.04, 0.2
-_LOCATING_VALUES = 160
-"""Snapshots times microphones: a small array needs more snapshots, and each costs less."""
-_LOCATING_SHARE = 0.25
+        s.SILENT & ~s.CLUTTER,
+        s.VOICED & ~s.SONG,
+        s.SONG,
+        s.OTHER & (s.NOISE | s.MOTOR),
+    ],
+    float,
+)
+"""The network's outputs. All voices are one class: sound cannot tell a person from a loudspeaker."""
+_LEAST_CREDIT = 0.2
 _BESIDE = 1 - np.cos(np.radians(14))
-_STEEP = np.sin(np.radians(45))
-_CLEAR_SHARE = 8.0
-_QUIET_ROOM = 0.18
-"""The echoes of a few sources leave the room's clutter below this."""
-_FORGETTING = 0.03
+_CLEAR_SHARE, _MOST_MICROPHONES = 8.0, 16
 
 
-class Mixture:
-    """One block's snapshots, shared out among directions in the tracking frame."""
+class Measures(NamedTuple):
+    """Of one track in one block. A strength is a compressed log likelihood ratio of a source to none."""
 
-    def __init__(
-        self,
-        model: BinModel,
-        pose: Pose,
-        sound: OnsetEvidence,
-        directions: Array,
-        priors: Array,
-        p: Parameters,
-    ) -> None:
-        """`priors` (N, 3) are each direction's fresh and steady shares, and how surely a source is there."""
-        self._model, self._rotation, self._p = model, pose.rotation, p
-        used = self._bins, _ = np.nonzero(sound.onsets)
-        self._snapshots = np.ascontiguousarray(sound.snapshots, np.float32).view(np.complex64)[used]
-        rises = sound.onsets[used]
-        self.rising = len(rises) / sound.onsets.size
-        sorts = np.array([rises > 0, rises < 0], np.float32)
-        odds = trust(rises)
-        self._faint = p.faint_share * odds
+    one: float
+    strength: float
+    steady: float
+    """The strength of its steady snapshots."""
+    last: float
+    recent: float
+    lately: float
+    best: float
+    steady_lately: float
+    """These five are its `Levels` before this block."""
+    snapshots: float
+    """The log of its fresh snapshots."""
+    share: float
+    best_share: float
+    """The log of those for each diffuse one, now and at most."""
+    votes: float
+    offset: float
+    """Of the search's peak that went to it: the log of its votes, and how far off it is, in 0.1 rad."""
+    height: float
+    """The sine of its elevation, either way."""
+    seen: float
+    """Whether it has ever shown a head."""
+    rival: float
+    """The strength of the strongest other track."""
+    masking: float
+    """The log of the snapshots of the other tracks that exist."""
+    echo: float
+    beside: float
+    """As `_echoes` gives them."""
+    rising: float
+    """The share of all bins that rise."""
+    clutter: float
+    """The room's."""
+    turning: float
+    microphones: float
+    """The log of their number."""
+    breadth: float
+    """From 0 for a straight array to 1 for a round one."""
 
-        ratios = self._ratios(directions)
-        shares, credits, trusted = priors[:, :2], priors[:, 2:], odds * ratios
-        # Two rounds of expectation-maximisation.
-        for _ in range(2):
-            parts = (shares + _LEAST_SHARE) @ sorts * trusted
-            taken = credits * parts
-            mixture = 1 + np.add.reduce(taken)
-            self._others = np.maximum(mixture - taken, 1)
-            self._belonging = parts / (parts + self._others)
-            self.counts: Array = self._belonging @ sorts.T
-            """(N, 2) each direction's fresh and steady snapshots."""
-            shares = self.counts / (sorts @ (1 / mixture) + 3)
-        self.shares = shares
-        self.log_ratios: Array = self._gains(ratios, self._others) @ sorts.T
-        """(N, 2) of a faint source to none, by the fresh and by the steady snapshots."""
 
-    def _ratios(self, directions: Array, which: Array | slice = slice(None)) -> Array:
-        """(N, snapshots) the likelihood ratios of a direct path from each of (N, 3) to diffuse sound."""
-        match = self._model.match(
-            self._snapshots[which, None], directions @ self._rotation, self._bins[which]
-        )
-        return self._model.likelihood_ratio(match[..., 0].T)
-
-    def _gains(self, ratios: Array, others: Array) -> Array:
-        """The log of the factor by which each snapshot becomes likelier if a faint source is added."""
-        return np.log1p(self._faint * (ratios - 1) / others)
-
-    def log_ratios_at(self, rows: list[int], directions: Array) -> Array:
-        """By all snapshots, if the source of each row were at that one of (N, 3) instead."""
-        return self._gains(self._ratios(directions), self._others[rows]).sum(axis=1)
-
-    def log_likelihoods(self, row: int, directions: Array) -> Array:
-        """Of particles (P, 3) for one source, by the snapshots that are most likely its own."""
-        own = self._belonging[row].argsort()[-max(_LOCATING_VALUES // self._model.count, 12) :]
-        gains = np.log(self._ratios(directions, own) + self._others[row, own] / _LOCATING_SHARE)
-        return self._p.independence * np.add.reduce(gains, 1) + 0.1 * log_prior(directions @ self._rotation)
+def network(measures: Array, hidden: Array, output: Array) -> tuple[Array, Array]:
+    """(T, CLASSES) log likelihoods for (T, Measures), and the units that they are a weighted sum of."""
+    units = np.concatenate([measures, np.tanh(measures @ hidden)], axis=1)
+    return units @ output, units
 
 
 class Snapshots:
@@ -128,85 +109,81 @@ class Snapshots:
         """Among the tracks and, in the last row, a random level direction that measures the clutter."""
         assert self.model
         priors = np.array(
-            [(*t.shares, max(t.reality, _LEAST_CREDIT)) for t in tracks] + [(0, 0, 0)], np.float32
+            [(*t.levels.shares, max(t.belief.real, _LEAST_CREDIT)) for t in tracks] + [(0, 0, 0)], np.float32
         )
-        probe = normalised(self._rng.standard_normal(3) * (1, 1, 0))
-        mixture = Mixture(self.model, pose, sound, np.vstack([centres, probe]), priors, self._p)
+        azimuth = 2 * math.pi * self._rng.random()
+        directions = np.concatenate([centres, [(math.cos(azimuth), math.sin(azimuth), 0)]])
+        mixture = Mixture(self.model, pose, sound, directions, priors, self._p)
         self._steps += 1
-        self.clutter += (_strength(mixture.log_ratios[-1, 0]) - self.clutter) * max(1 / self._steps, 0.01)
+        self.clutter += (max(_strength(mixture.log_ratios[-1][0]), 0) - self.clutter) * max(
+            1 / self._steps, 0.01
+        )
         return mixture
 
-    def features(
-        self, mixture: Mixture | None, tracks: list[Bernoulli], centres: Array, turning: Array
-    ) -> Array:
-        """Without sound, every track is as if in a silent room."""
-        for track in tracks:
-            track.clutter = self.clutter if track.clutter is None else track.clutter
-        clutter, usual, credit = np.reshape([(t.clutter, t.strength, t.existence) for t in tracks], (-1, 3)).T
-        nothing = np.zeros((len(tracks), 2))
-        log_ratios, counts = (
-            (mixture.log_ratios[:-1], mixture.counts[:-1]) if mixture else (nothing - 2, nothing)
+    def measures(
+        self,
+        mixture: Mixture | None,
+        tracks: list[Bernoulli],
+        centres: Array,
+        peaks: dict[int, tuple[float, float]],
+        turning: bool,
+    ) -> list[Measures]:
+        """`peaks` are votes and offsets by row. Without sound, every track is as if in a silent room."""
+        nothing = [[0.0, 0.0]] * len(tracks)
+        counts, shares = (mixture.counts[:-1], mixture.shares) if mixture else (nothing, nothing)
+        log_ratios = mixture.log_ratios[:-1] if mixture else [[-2.0, 0.0]] * len(tracks)
+        strengths = [_strength(fresh) for fresh, _ in log_ratios]
+        *_, second, first = sorted([0, 0, *strengths])
+        wholes = [fresh + steady for fresh, steady in counts]
+        credits = [whole * track.belief.exists for whole, track in zip(wholes, tracks, strict=True)]
+        echoes, besides = _echoes(tracks, wholes, centres)
+        count, breadth = (self.model.count, float(self.model.extents[1])) if self.model else (4, 1.0)
+        room = (
+            mixture.rising if mixture else 0,
+            self.clutter,
+            turning,
+            math.log(min(count, _MOST_MICROPHONES)),
         )
-        strength = np.arcsinh(log_ratios[:, 0] / (1 + self._p.clutter_scale * clutter))
-        steady = np.arcsinh(log_ratios[:, 1] / 2)
-        whole = counts.sum(axis=1)
-        masking = np.log1p(np.maximum(whole @ credit - whole * credit, 0))
-        dominance = counts / (counts.max(axis=0, initial=0) + 1)
-        # The echoes of floor and ceiling have their source's azimuth.
-        level = normalised(centres[:, :2])
-        beside = (np.exp((level @ level.T - 1) / _BESIDE) * credit * (whole > whole[:, None])).max(
-            1, initial=0
-        )
-        ones, loud = np.ones(len(tracks)), np.maximum(np.maximum(strength, steady), 0)
-        fleeting = np.maximum(strength, 0) * np.exp(-np.maximum(steady, 0))
-        values = {
-            "bias": ones,
-            "strength": strength,
-            "clear": np.maximum(strength - 1.5, 0),
-            "steady": np.maximum(steady, 0),
-            "count": np.log1p(counts[:, 0]),
-            "share": loud * np.log1p(mixture.shares[:-1, 0]) if mixture else 0 * ones,
-            "clarity": np.log([min(track.best_share, _CLEAR_SHARE) + 0.3 for track in tracks]),
-            "rising": (mixture.rising if mixture else 0.0) * ones,
-            "masking": masking,
-            "masked_strength": masking * strength,
-            "usual_strength": usual,
-            "dominance": np.maximum(strength, 0) * dominance[:, 0],
-            "steady_dominance": np.maximum(steady, 0) * dominance[:, 1],
-            "room": self.clutter * ones,
-            "turning_strength": turning * loud,
-            "murmur": max(self.clutter - _QUIET_ROOM, 0) * fleeting * [not t.has_face for t in tracks],
-            "echo": _echo(tracks, whole, credit),
-            "beside": beside * loud,
-            "steep": np.maximum(np.abs(centres[:, 2]) - _STEEP, 0) * loud,
-        }
-        return np.array([values[name] for name in _FEATURES]).T
+        credited, found = sum(credits), []
+        for row, (track, height) in enumerate(zip(tracks, centres[:, 2].tolist(), strict=True)):
+            strength, steady = strengths[row], max(_strength(log_ratios[row][1]), 0)
+            levels, (votes, offset) = track.levels, peaks.get(row, (0, 0))
+            past = levels.last, levels.recent, levels.lately, levels.best, levels.steady
+            own = counts[row][0], shares[row][0], min(levels.best_share, _CLEAR_SHARE), votes / 3
+            place = 10 * offset, abs(height), track.has_face
+            rival, masking = second if strength == first else first, max(credited - credits[row], 0)
+            others = rival, math.log1p(masking), echoes[row], besides[row]
+            found.append(
+                Measures._make(
+                    (1, strength, steady, *past, *map(math.log1p, own), *place, *others, *room, breadth)
+                )
+            )
+            levels.take(max(strength, 0), steady, shares[row])
+        return found
 
 
-def learn(track: Bernoulli, mixture: Mixture, row: int, sounding: float) -> None:
-    """The track's levels, given the probability that it sounded in this block."""
-    assert track.clutter is not None
-    strength = _strength(mixture.log_ratios[row, 0])
-    track.shares = 0.7 * track.shares + 0.3 * mixture.shares[row]
-    track.best_share = 0.999 * max(track.best_share, float(mixture.shares[row, 0]))
-    track.silent_steps += 1 - sounding
-    track.clutter += (1 - sounding) * max(1 / track.silent_steps, _FORGETTING) * (strength - track.clutter)
-    if strength > 1.2:
-        track.strength += (
-            sounding * (0.2 if strength > track.strength else 0.05) * (strength - track.strength)
-        )
+def _echoes(tracks: list[Bernoulli], counts: list[float], centres: Array) -> list[list[float]]:
+    """For each track, its best correlation with a stronger one, and how nearly it has such a one's azimuth.
 
-
-def _echo(tracks: list[Bernoulli], counts: Array, existences: Array) -> Array:
-    """An echo comes in the same blocks as its source: each track's best correlation with a stronger one."""
-    histories = np.empty((len(tracks), 15))
-    for track, history, count in zip(tracks, histories, np.log1p(counts), strict=True):
-        history[:-1], history[-1], track.history = track.history[1:], count, history
-    means = histories.mean(axis=1)
-    changes = histories - means[:, None]
-    changes /= np.sqrt(np.einsum("ti,ti->t", changes, changes) + 1)[:, None]
-    return (changes @ changes.T * existences * (means > means[:, None])).max(axis=1, initial=0)
+    An echo comes in the same blocks as its source, and those of floor and ceiling have its azimuth.
+    """
+    for track, count in zip(tracks, counts, strict=True):
+        track.levels.history = [*track.levels.history[1:], math.log1p(count)]
+    if not tracks:
+        return [[], []]
+    histories, level = np.array([track.levels.history for track in tracks]), centres[:, :2]
+    sums, now = np.add.reduce(histories, 1), histories[:, -1]
+    covariances = histories @ histories.T - sums[:, None] * (sums / histories.shape[1])
+    spreads, products = np.sqrt(covariances.diagonal() + 1), level @ level.T
+    lengths = np.sqrt(products.diagonal())
+    likenesses = np.array(
+        [
+            covariances / (spreads[:, None] * spreads) * (sums > sums[:, None]),
+            np.exp((products / (lengths[:, None] * lengths) - 1) / _BESIDE) * (now > now[:, None]),
+        ]
+    )
+    return np.maximum.reduce(likenesses * [track.belief.exists for track in tracks], 2).tolist()
 
 
 def _strength(log_ratio: float) -> float:
-    return math.asinh(max(log_ratio, 0) / 2)
+    return math.asinh(log_ratio / 2)
