@@ -8,12 +8,12 @@ import numpy as np
 from av_localization.core.geometry import Array
 from av_tracker.filters.default import states as s
 
-_UNNOTICED, _WRONG = 0.02, 3e-4
-"""How often a true source or speech cannot be heard or seen, and how often the truth is otherwise wrong."""
+_UNHEARD, _WRONG = 0.005, 3e-4
+"""How often true speech cannot be heard, and how often the truth is otherwise wrong."""
 _SPEECH_IMPORTANCE = 4.0
 """Whether a person speaks counts so many times more, beside the whole state."""
 Sequence = tuple[Array, ...]
-"""One track's features, the states that agree with the truth, and the importance, each by step."""
+"""One track's features, how well each state agrees with the truth, and the importance, each by step."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +40,10 @@ class Sequences:
             np.concatenate(parts)[order] for parts in zip(*sequences, strict=True)
         )
         speech = s.SPEECH
-        speaks = np.where(
-            speech, (allowed & speech).any(axis=1)[:, None], (allowed & ~speech).any(axis=1)[:, None]
-        )
+        speaks = np.where(speech, *(allowed[:, side].max(axis=1, keepdims=True) for side in (speech, ~speech)))
         questions = [
-            (importance[:, None], allowed + np.where(s.EXISTS, _WRONG, _UNNOTICED).astype(np.float32)),
-            (_SPEECH_IMPORTANCE, speaks + np.where(speech, _WRONG, _UNNOTICED).astype(np.float32)),
+            (importance[:, None], allowed + np.float32(_WRONG)),
+            (_SPEECH_IMPORTANCE, speaks + np.where(speech, _WRONG, _UNHEARD).astype(np.float32)),
         ]
         return Sequences(features, questions, np.append(0, np.bincount(steps).cumsum()), following[order])
 

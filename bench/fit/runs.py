@@ -18,7 +18,7 @@ from av_tracker.filters.default.parameters import Parameters
 from av_tracker.outputs.tables import SpeakerTable, TrackTable
 from bench.fit.cache import cached_scans
 from bench.fit.chain import Sequence
-from bench.fit.truth import allowed_states, importances, read_truth
+from bench.fit.truth import allowed_states, importance, read_truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +39,8 @@ def run(recording: Path, cache: Path, parameters: Parameters, seed: int = 0, lea
                 allowed = allowed_states(
                     self.population.tracks, self.population.clouds.means[:, 0], targets, scan.time
                 )
-                for track, *step in zip(
-                    self.population.tracks,
-                    features.astype(np.float32),
-                    allowed,
-                    importances(allowed, targets),
-                    strict=True,
-                ):
-                    steps[track].append(step)
+                for track, own, agreement in zip(self.population.tracks, features, allowed, strict=True):
+                    steps[track].append((own.astype(np.float32), agreement, importance(targets)))
             super().update(scan, features)
 
     tracker = Watched(rig, Settings(), np.random.default_rng(seed), parameters)

@@ -17,8 +17,11 @@ from av_tracker.recordings.folder.table import read_table
 _IN_LINE_DEG = 6.0
 _REAL_IMPORTANCE = 8.0
 """Of recordings that give only directions. They are the real ones, and there are few."""
-_DEVICE_IMPORTANCE = 0.35
-"""The truth lists devices too faint to hear, and clutter that chances to be there passes for them."""
+_NOTICED, _CHANCE = 1.0, (0.05, 0.5)
+"""A track that has never had this strength may be clutter that chances to be at a person, or at a device.
+
+The truth lists what is too faint to hear.
+"""
 ANY = np.ones(len(s.STATES), bool)
 
 
@@ -53,7 +56,7 @@ def degrees_apart(a: float, b: float) -> float:
 
 
 def allowed_states(tracks: list[Bernoulli], azimuths: Array, targets: list[Target], time: float) -> Array:
-    """(T, states). Each target goes to one track, and the other tracks do not exist."""
+    """(T, states) from 0 to 1. Each target goes to one track, and the other tracks do not exist."""
     costs = []
     for (row, track), (index, target) in product(enumerate(tracks), enumerate(targets)):
         error = degrees_apart(math.degrees(azimuths[row]), target.azimuth_deg)
@@ -61,15 +64,16 @@ def allowed_states(tracks: list[Bernoulli], azimuths: Array, targets: list[Targe
             # Of two tracks near a target, the one that is watched or believed in stands for it.
             is_watched = time - track.seen_at < 0.3 and target.human == 1 and not math.isnan(target.pixel[0])
             costs.append((error - 8 * is_watched - 8 * track.belief.exists, error, row, index))
-    allowed, rows, taken = np.tile(~s.EXISTS, (len(tracks), 1)), set(), set()
+    allowed, rows, taken = np.tile(np.float32(~s.EXISTS), (len(tracks), 1)), set(), set()
     for _, error, row, index in sorted(costs):
         if row not in rows and index not in taken:
             rows.add(row)
             taken.add(index)
-            allowed[row] = (
-                _states(targets[index], targets) if error <= MATCH_DEG and targets[index].evident else ANY
-            )
-    return allowed if targets and time >= SETTLING_S / 2 else allowed | True
+            track, target = tracks[row], targets[index]
+            allowed[row] = _states(target, targets) if error <= MATCH_DEG and target.evident else ANY
+            if not track.has_face and max(track.levels.best, track.levels.steady) < _NOTICED:
+                allowed[row] = np.maximum(allowed[row], s.CLUTTER * _CHANCE[target.human == 0])
+    return allowed if targets and time >= SETTLING_S / 2 else np.ones_like(allowed)
 
 
 def _states(target: Target, targets: list[Target]) -> Array:
@@ -83,8 +87,6 @@ def _states(target: Target, targets: list[Target]) -> Array:
     return (s.SHADOWED if behind else s.PERSON) & {1: s.SPEECH, 0: ~s.SPEECH}.get(target.sounding, ANY)
 
 
-def importances(allowed: Array, targets: list[Target]) -> Array:
-    """(T,) how much each track's state counts in the fit."""
-    if any(math.isnan(target.human) for target in targets):
-        return np.full(len(allowed), _REAL_IMPORTANCE)
-    return np.where(allowed[:, ~s.DEVICE].any(axis=1), 1.0, _DEVICE_IMPORTANCE)
+def importance(targets: list[Target]) -> float:
+    """How much a step counts in the fit."""
+    return _REAL_IMPORTANCE if any(math.isnan(target.human) for target in targets) else 1.0

@@ -17,7 +17,7 @@ from av_localization.core.lens import Lens
 
 FACE_WIDTH_M = 0.17
 """What `Face.width` spans on a typical adult. People differ by about a tenth."""
-COLOUR_PATCHES = 8
+COLOUR_PATCHES, TEXTURE_BANDS = 8, 6
 _CLEAR_VOTES = 5.0
 
 
@@ -92,10 +92,8 @@ class Face:
     """The face's width in pixels."""
     score: float
     """The face detector's latest confidence; 0 for a head that was last found by its body."""
-    mouth: float = math.nan
-    """The mouth's opening in face widths. This and the following are NaN where they were not read."""
     turn: float = math.nan
-    """The angle between the face's own direction and that to the camera."""
+    """The angle between the face's own direction and that to the camera. NaN if not read, as the next."""
     mouth_change: float = math.nan
     upper_change: float = math.nan
     """How much the mouth's and the upper face's pixels have changed since the last picture, aligned on the
@@ -154,6 +152,9 @@ class FaceEvidence(SightEvidence):
     faces: tuple[Face, ...] = ()
     colours: Array = _empty(COLOUR_PATCHES, 3)
     """(faces, patches, BGR) log brightness from the hair down to the chest; NaN outside the picture."""
+    textures: Array = _empty(TEXTURE_BANDS, 2)
+    """(faces, bands, across and down) the log of how much the brightness varies, from the brow to the chest.
+    Both this and `colours` are empty for the pictures in which they were not read."""
     cuts: tuple[Cut, ...] = ()
     searched: tuple[Window, ...] = ()
     """Where heads were looked for. Elsewhere, the absence of one says nothing."""

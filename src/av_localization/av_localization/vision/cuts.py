@@ -1,5 +1,7 @@
 """Notices the cuts of a programme on a screen: the room behind a real head does not change all at once."""
 
+from statistics import median
+
 import cv2
 import numpy as np
 
@@ -31,12 +33,14 @@ class CutDetector:
         cuts = [0.0] * len(faces)
         if self._changed is None or earlier is None:
             return cuts
+        elsewhere = None
         for index, face in enumerate(faces):
             sides = _sides(face, scale)
             share = min(_share(self._changed[side]) for side in sides)
             if share > _LEAST_STRENGTH:
                 # A turn or a change of light changes the whole picture, and a passer-by goes on moving.
-                usual = max(_elsewhere(self._changed), *(_share(earlier[side]) for side in sides))
+                elsewhere = _elsewhere(self._changed) if elsewhere is None else elsewhere
+                usual = max(elsewhere, *(_share(earlier[side]) for side in sides))
                 cuts[index] = share - usual if share - usual > _LEAST_STRENGTH else 0.0
         return cuts
 
@@ -56,4 +60,4 @@ def _share(changed: Array) -> float:
 def _elsewhere(changed: Array) -> float:
     """Twice the median share over a grid of tiles, which a screen in part of the picture leaves at 0."""
     tiles = cv2.resize(changed.astype(np.float32), (6, 4), interpolation=cv2.INTER_AREA)
-    return 2 * float(np.median(tiles))
+    return 2 * median(tiles.ravel().tolist())

@@ -3,30 +3,28 @@
 import itertools
 import math
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 import numpy as np
 
-from av_localization.audio.bin_model import BinModel
 from av_localization.config.rig import Rig
 from av_localization.config.settings import SensorSettings
 from av_localization.core.evidence import (
-    COLOUR_PATCHES,
     Cut,
     Face,
     FaceEvidence,
     OnsetEvidence,
     SoundEvidence,
     Window,
-    face_places,
 )
-from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array, normalised
+from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array
 from av_localization.core.inputs import Frame
 from av_localization.core.time import went_back
-from av_localization.vision.appearance import colours
+from av_localization.vision.appearance import looks
 from av_localization.vision.cuts import CutDetector
 from av_localization.vision.detectors import BodyDetector, Detection, FaceDetector, same_face
-from av_localization.vision.lips import LipReader, face_patch, pixel_change
+from av_localization.vision.landmarks import TurnReader
+from av_localization.vision.lips import face_patch, pixel_change
 from av_localization.vision.outlines import OutlineDetector
 from av_localization.vision.search import SearchScheduler
 from av_localization.vision.tracklets import Tracklet
@@ -35,10 +33,9 @@ MOST_FACES = 12
 _LIKELY_SCORE, _CONFIRMING_SCORE, _SURE_SCORE = 0.6, 0.72, 0.85
 _SURE_BODY_SCORE = 0.75
 _FASTEST_TURN = math.radians(110)
-_READ_EVERY_S = 0.45
+_READ_EVERY_S, _LOOK_EVERY_S = 0.38, 0.09
 _CLEAR_VOTES = 4.0
-_HEARD_FOR_S = 0.45
-_NEAR_SOUND = math.radians(13)
+_HEARD_FOR_S = 0.2
 
 
 class FaceStage:
@@ -46,15 +43,10 @@ class FaceStage:
 
     def __init__(self, rig: Rig, settings: SensorSettings) -> None:
         self.settings = settings
-        self._faces, self._bodies, self._lips = (
-            FaceDetector(settings),
-            BodyDetector(settings),
-            LipReader(settings),
-        )
-        self._outlines = OutlineDetector(settings)
-        self._camera = rig.camera.pose and rig.array_pose.inverse() @ rig.camera.pose
-        """In the array frame."""
-        self._array = rig.array and BinModel(rig.array, np.ones(len(rig.array.channels), bool))
+        self._faces, self._bodies = FaceDetector(settings), BodyDetector(settings)
+        self._outlines, self._turns = OutlineDetector(settings), TurnReader(settings)
+        self._array = rig.camera.pose and rig.camera.pose.inverse() @ rig.array_pose
+        """In the camera frame."""
         self._ids = itertools.count(1)
         self._reset()
 
@@ -63,12 +55,11 @@ class FaceStage:
         self._scheduler, self._cuts = SearchScheduler(), CutDetector()
         self._sounds: list[tuple[float, Array]] = []
         self._skipped: list[float] = []
-        self._examined_at = self._listened_at = -math.inf
+        self._examined_at = self._looked_at = -math.inf
 
     def cue(self, sound: SoundEvidence) -> None:
         if not isinstance(sound, OnsetEvidence):
             return
-        self._listened_at = sound.time
         self._sounds = [heard for heard in self._sounds if 0 < sound.time - heard[0] < _HEARD_FOR_S]
         self._sounds += [(sound.time, peak) for peak in sound.peaks[sound.votes > _CLEAR_VOTES]]
 
@@ -94,14 +85,20 @@ class FaceStage:
             self._search(frame, window)
         self._tracklets = [t for t in self._tracklets if t.misses < t.MOST_MISSES and not self._is_hidden(t)]
         shown = [t for t in self._tracklets if t.confirmed and not t.lost]
-        faces = tuple(map(partial(self._with_lips, frame), shown, self._sounding(frame, shown)))
-        looks = np.array([colours(frame.image, face) for face in faces], np.float32).reshape(
-            -1, COLOUR_PATCHES, 3
+        stalest = min(shown, key=lambda tracklet: tracklet.read_at, default=None)
+        faces = tuple(
+            self._read(frame, t, t is stalest and frame.time - t.read_at > _READ_EVERY_S) for t in shown
         )
         # While a head awaits its next look, the search has not shown that there is none.
         searched = (window,) if window and len(shown) == len(self._tracklets) else ()
         return FaceEvidence(
-            frame.time, frame.lens, faces=faces, colours=looks, cuts=cuts, searched=searched, skipped=skipped
+            frame.time,
+            frame.lens,
+            faces=faces,
+            cuts=cuts,
+            searched=searched,
+            skipped=skipped,
+            **self._looks(frame, faces),
         )
 
     def _is_hidden(self, tracklet: Tracklet) -> bool:
@@ -114,10 +111,10 @@ class FaceStage:
         )
 
     def _sound_pixels(self, frame: Frame) -> list[list[float]]:
-        if not self._camera or not self.settings.sight.look_at_sounds:
+        heard = [direction for then, direction in self._sounds if then > frame.time - _HEARD_FOR_S]
+        if not (heard and self._array and self.settings.sight.look_at_sounds):
             return []
-        places = self._camera.inverse().apply(ASSUMED_DISTANCE_M * self._heard_since(frame.time - 0.2))
-        return frame.lens.pixels(places).tolist()
+        return frame.lens.pixels(self._array.apply(ASSUMED_DISTANCE_M * np.array(heard))).tolist()
 
     def _search(self, frame: Frame, window: Window) -> None:
         for found in self._detect(frame.image, window):
@@ -146,34 +143,21 @@ class FaceStage:
         on_body = any(abs(found.u - f.u) < 1.6 * f.width and 0 < found.v - f.v < 6 * f.width for f in heads)
         return found.score >= (_SURE_SCORE if on_body else 0 if window.for_bodies else _LIKELY_SCORE)
 
-    def _with_lips(self, frame: Frame, tracklet: Tracklet, sounding: bool) -> Face:
+    def _read(self, frame: Frame, tracklet: Tracklet, turn_too: bool) -> Face:
         face, before, tracklet.patch = tracklet.face, tracklet.patch, None
-        if not self.settings.sight.lips:
-            return face
-        if (sounding and (face.score or tracklet.readable)) or frame.time - tracklet.read_at > _READ_EVERY_S:
-            mouth, turn = self._lips.read(frame.image, face)
-            tracklet.read_at, tracklet.readable = frame.time, not math.isnan(turn)
-            face = replace(face, mouth=mouth, turn=turn)
-        if face.score or tracklet.readable:
+        if turn_too:
+            face = replace(face, turn=self._turns.read(frame.image, face))
+            tracklet.read_at, tracklet.readable = frame.time, not math.isnan(face.turn)
+        if self.settings.sight.lips and (face.score or tracklet.readable):
             tracklet.patch = face_patch(frame.image, face)
             if before is not None:
                 mouth_change, upper_change = pixel_change(before, tracklet.patch, tracklet.mouth_offset)
                 face = replace(face, mouth_change=mouth_change, upper_change=upper_change)
         return face
 
-    def _sounding(self, frame: Frame, tracklets: list[Tracklet]) -> list[bool]:
-        """For each face, whether sound has lately come from there, or may have."""
-        if (
-            not tracklets
-            or not self._camera
-            or not self._array
-            or frame.time - self._listened_at > _HEARD_FOR_S
-        ):
-            return [True] * len(tracklets)
-        places = self._camera.apply(face_places([t.face.extent for t in tracklets], frame.lens))
-        apart = self._array.apart(normalised(places)[:, None], self._heard_since(-math.inf))
-        return (apart < _NEAR_SOUND).any(axis=1).tolist()
-
-    def _heard_since(self, time: float) -> Array:
-        """(N, 3) directions in the array frame."""
-        return np.array([direction for then, direction in self._sounds if then > time]).reshape(-1, 3)
+    def _looks(self, frame: Frame, faces: tuple[Face, ...]) -> dict[str, Any]:
+        if not faces or frame.time - self._looked_at < _LOOK_EVERY_S:
+            return {}
+        self._looked_at = frame.time
+        colours, textures = zip(*(looks(frame.image, face) for face in faces), strict=True)
+        return {"colours": np.array(colours, np.float32), "textures": np.array(textures, np.float32)}

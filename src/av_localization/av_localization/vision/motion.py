@@ -4,7 +4,6 @@ import math
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from av_localization.core.geometry import Array, lengths
 from av_localization.core.lens import Lens
@@ -20,6 +19,8 @@ _FEWEST_POINTS = 8
 _LEAST_SPREAD = 0.55
 """The share of the picture's width that must move as one. Somebody who walks by takes up less."""
 _NOISE, _LENS_ERROR = math.radians(0.25), 0.2
+_CROSS = np.cross(np.eye(3), np.eye(3)[:, None]).swapaxes(1, 2).reshape(3, 9)
+"""Takes v to the matrix of w -> w x v."""
 
 
 class PictureMotion:
@@ -63,14 +64,16 @@ def _rotation(before: Array, after: Array, lens: Lens) -> Array | None:
         lens.rays((at[found] + 0.5) / size * (lens.width, lens.height) - 0.5) for at in (starts, ends)
     )
     # A camera that turns by the small vector w sees old - new = w x (old + new) / 2.
-    crossings = np.cross(np.eye(3)[:, None], (old + new) / 2).transpose(1, 2, 0)
-    rotation = np.median(np.cross(new, old), axis=0)
+    crossings = ((old + new) / 2 @ _CROSS).reshape(-1, 3, 3)
+    rotation = np.sort(np.einsum("nij,ni->nj", crossings, old - new), axis=0)[len(old) // 2]
     for _ in range(2):
-        tolerance = _NOISE + _LENS_ERROR * np.linalg.norm(rotation)
-        agreeing = lengths(Rotation.from_rotvec(rotation).apply(new) - old) < tolerance
+        tolerance = _NOISE + _LENS_ERROR * math.hypot(*rotation)
+        agreeing = lengths(new @ cv2.Rodrigues(rotation)[0].T - old) < tolerance
         if agreeing.sum() < _FEWEST_POINTS:
             return None
         design = crossings[agreeing].reshape(-1, 3)
-        rotation = np.linalg.lstsq(design, (old - new)[agreeing].ravel(), rcond=None)[0]
+        rotation = np.linalg.solve(
+            design.T @ design + 1e-9 * np.eye(3), (old - new)[agreeing].ravel() @ design
+        )
     widespread = np.ptp(starts[found][agreeing, 0]) > _LEAST_SPREAD * size[0]
     return rotation if widespread and agreeing.mean() > _MAJORITY else None

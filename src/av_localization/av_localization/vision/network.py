@@ -14,6 +14,8 @@ from av_localization.models import Model, model_bytes
 
 # The crops are too small to gain from threads, which spin while idle.
 cv2.setNumThreads(0)
+_GAMMAS = np.clip(np.log(0.35) / np.log(np.arange(1, 257) / 257), 0.4, 1)
+"""For each brightness of a crop's middle, the exponent that lifts it to where the networks see best."""
 
 
 def cut_out(image: Array, centre: Array, size: float, side: int) -> tuple[Array, Array]:
@@ -47,11 +49,14 @@ class Network:
         self._input = self._interpreter.get_input_details()[0]["index"]
         self.side = int(self._interpreter.get_input_details()[0]["shape"][1])
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
-        self._levels = np.linspace(darkest, 1, 256, dtype=np.float32)
+        curves = np.linspace(0, 1, 256) ** _GAMMAS[:, None]
+        self._levels = (darkest + (1 - darkest) * curves).astype(np.float32)
 
     def run(self, crop: Array) -> list[Array]:
         """The outputs for a BGR crop of `side` pixels each way."""
-        pixels = cv2.LUT(cv2.cvtColor(crop, cv2.COLOR_BGR2RGB), self._levels)
+        middle = slice(self.side // 4, -self.side // 4, 4)
+        brightness = round(sum(cv2.mean(crop[middle, middle])) / 3)
+        pixels = cv2.LUT(cv2.cvtColor(crop, cv2.COLOR_BGR2RGB), self._levels[brightness])
         self._interpreter.set_tensor(self._input, pixels[None])
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index) for index in self._outputs]

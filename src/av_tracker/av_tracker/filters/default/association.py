@@ -30,7 +30,7 @@ def assign_heads(
     odds = np.maximum(human, _LEAST_HEADED * (1 - screen)) * _density(offsets, variances) / p.newcomers
     rivals = (odds > 3) & np.array([[track.appearance.looks > 0] for track in tracks])
     contested = max(rivals.sum(axis=0).max(), rivals.sum(axis=1).max()) > 1
-    for row, column in zip(*np.nonzero(odds > 0.01), strict=True):
+    for row, column in zip(*np.nonzero(odds > 0.05), strict=True):
         track, sighting = tracks[row], sightings[column]
         is_followed = track.face_id == sighting.face.id and time - track.seen_at < 1
         odds[row, column] *= p.same_tracklet if is_followed else 1

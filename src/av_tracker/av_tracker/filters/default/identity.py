@@ -9,7 +9,7 @@ from av_localization.audio.block import STEP_S
 from av_localization.core.geometry import wrap
 from av_tracker.filters.default import states as s
 from av_tracker.filters.default.belief import Belief
-from av_tracker.filters.default.cues.appearance import Appearance, log_ratio
+from av_tracker.filters.default.cues.appearance import NO_LOOK, Appearance, log_ratio
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.track import Bernoulli
 
@@ -23,7 +23,9 @@ _OVERLAP_S = 0.3
 """How long the sight stage may show one head twice."""
 _OUT_OF_MIND_S = 2.0
 """After this long, the place says little of somebody who is seen: strangers come by the same door."""
-_SETTLED_LOOKS = 30
+_SETTLED_LOOKS, _CHECKED_LOOKS = 30, 3
+_LIKE, _LIKER = 1.0, 4.0
+"""Log likelihood ratios: of looking like somebody, and of looking more like them than like another."""
 _SURE_ODDS = 5.0
 """Needed of somebody who is seen, where more looks will come: a mistaken person is the worse error."""
 _MOST_REMEMBERED = 100
@@ -47,6 +49,7 @@ class Identities:
     def label(self, tracks: list[Bernoulli], time: float, memory_s: float) -> set[Bernoulli]:
         """Label the tracks that have come to exist. Returns those that others have taken the place of."""
         self.gone = [track for track in self.gone if time - track.active_at < memory_s]
+        self._undo_swaps(tracks, time)
         replaced = set()
         for track in tracks:
             looks = track.appearance.looks
@@ -60,8 +63,8 @@ class Identities:
             before = min(track.born_at + _OVERLAP_S, time - _OVERLAP_S / 2)
             lost = [t for t in tracks + self.gone if t.label and t.seen_at < before and t is not track]
             odds = [self._odds(track, other) for other in lost]
-            if odds and max(odds) > (_SURE_ODDS if track.has_face else 1) + sum(odds) - max(odds):
-                earlier = lost[int(np.argmax(odds))]
+            earlier = lost[odds.index(max(odds))] if odds else None
+            if earlier and max(odds) > (_SURE_ODDS if _looks_tell(track, earlier) else 1) + sum(odds) - max(odds):
                 self.gone = [other for other in self.gone if other is not earlier]
                 self._succeed(track, earlier)
                 if _has_ended(earlier, track):
@@ -70,16 +73,34 @@ class Identities:
                 track.label = next(self._unused)
         return replaced
 
+    def _undo_swaps(self, tracks: list[Bernoulli], time: float) -> None:
+        """Where two pass, each may go on with the other's head. Looking unlike oneself is not enough."""
+        for track in tracks:
+            if track.latest.looks < _CHECKED_LOOKS:
+                continue
+            latest, track.latest = track.latest, NO_LOOK
+            if not track.label or (own := log_ratio(latest, track.appearance, self._p)) > _LIKE:
+                continue
+            ratios = {
+                other: log_ratio(latest, other.appearance, self._p)
+                for other in tracks + self.gone
+                if other.label and other is not track and time - other.active_at < self._p.strays_s
+                if other.seen_at < time or log_ratio(other.latest, other.appearance, self._p) < 0
+            }
+            other = max(ratios, key=ratios.__getitem__, default=None)
+            if other and ratios[other] > max(_LIKE, own + _LIKER):
+                track.label, other.label = other.label, track.label
+                track.appearance, other.appearance = other.appearance, track.appearance
+
     def _odds(self, track: Bernoulli, other: Bernoulli) -> float:
         """That the track is the other one, against a newcomer from any direction."""
         p, odds = self._p, self._p.returns
         if _has_ended(other, track):
             offset, idle = abs(wrap(track.azimuth - other.azimuth)), max(track.born_at - other.active_at, 0)
             odds += p.stays * other.belief.exists * _against_uniform(offset, _STAYED)
-            odds += (
-                p.strays * math.exp(-idle / p.strays_s) * _against_uniform(offset, _PACE * min(idle + 0.7, 2))
-            )
-        if track.has_face and track.born_at - other.active_at > _OUT_OF_MIND_S:
+            strays = p.strays * (1.1 - other.belief.exists) * math.exp(-idle / p.strays_s)
+            odds += strays * _against_uniform(offset, _PACE * min(idle + 0.7, 2))
+        if _looks_tell(track, other) and track.born_at - other.active_at > _OUT_OF_MIND_S:
             odds = min(odds, 2 * p.returns)
         return odds * _same_kind(track, other) * math.exp(log_ratio(track.appearance, other.appearance, p))
 
@@ -94,7 +115,7 @@ class Identities:
             track.belief = Belief.of(np.where(s.EXISTS, weighted * exists / weighted.sum(), states))
         track.appearance, earlier.appearance = (
             max(track.appearance, earlier.appearance, key=_looks),
-            Appearance(),
+            NO_LOOK,
         )
 
     def doubles(self, tracks: list[Bernoulli], apart: list[list[float]], time: float) -> set[Bernoulli]:
@@ -136,6 +157,10 @@ class Identities:
 
 def _looks(appearance: Appearance) -> int:
     return appearance.looks
+
+
+def _looks_tell(track: Bernoulli, earlier: Bernoulli) -> bool:
+    return track.has_face and earlier.appearance.looks > 0
 
 
 def _has_ended(earlier: Bernoulli, track: Bernoulli) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from av_localization.core.geometry import Array, Pose
 from av_tracker.filters.default.belief import Belief
-from av_tracker.filters.default.cues.appearance import Appearance
+from av_tracker.filters.default.cues.appearance import NO_LOOK, Appearance
 
 
 @dataclass(eq=False)
@@ -79,14 +79,14 @@ class Bernoulli:
     distance: float = math.nan
     misses: list[float] = field(default_factory=lambda: [0.0] * 3)
     """How many searches of each sort have covered it in vain since it was last seen."""
-    mouth: tuple[float, float] = (-math.inf, math.nan)
-    """When its mouth's opening was last read, and that opening."""
     mouth_level: float = math.nan
     resting_level: float = math.nan
     """How much its mouth changed in this step, and how much it does while there is no sound."""
     turn: tuple[float, float] | None = None
     """When its face was last read, and how far it has lately been turned from the camera."""
-    appearance: Appearance = field(default_factory=Appearance)
+    appearance: Appearance = NO_LOOK
+    latest: Appearance = NO_LOOK
+    """Its appearance over the last few looks, until the labels have been checked against that."""
     doubled_s: float = 0.0
     """How long it has seemed to be a double of another."""
 

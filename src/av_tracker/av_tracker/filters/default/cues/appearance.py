@@ -1,10 +1,13 @@
 """Whether two looks are one person's. A change of light moves every patch alike, and is allowed for."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass
+from operator import mul
+from statistics import fmean, median
 
 import numpy as np
 
-from av_localization.core.evidence import COLOUR_PATCHES
+from av_localization.core.evidence import COLOUR_PATCHES, TEXTURE_BANDS
 from av_localization.core.geometry import Array
 from av_tracker.filters.default.parameters import Parameters
 
@@ -12,43 +15,54 @@ _AXES = np.array([[1, 1, 1] / np.sqrt(3), [-1, 0, 1] / np.sqrt(2), [-1, 2, -1] /
 """From log BGR to brightness and two hues."""
 _PARTS = np.repeat(np.eye(3), [1, 3, 4], axis=1)
 """Takes the patches to hair, skin and clothes."""
-_SCALES = np.array([(0.2, 0.04)] * 3 + [(0.3, 0.04)])
-"""A middling difference of brightness and of hue in each of those, and in the light."""
-_MEMORY = 60
+_SCALES, _HUE, _TEXTURE = (0.2, 0.2, 0.2, 0.3), 0.04, 0.22
+"""A middling difference: of brightness in each of those and in the light, of hue, and of texture."""
+_MEMORY = 45
 
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    colours: Array = field(default_factory=lambda: np.full((COLOUR_PATCHES, 3), np.nan))
-    """The mean of each patch; NaN for one that has not been seen."""
-    looks: int = 0
+    """Means over some looks; NaN for what has not been seen."""
+
+    colours: Array
+    textures: Array
+    looks: int
 
     @staticmethod
-    def of(colours: Array) -> "Appearance":
-        """From one picture's `FaceEvidence.colours` of one face."""
-        return Appearance(colours @ _AXES, int(np.isfinite(colours).any()))
+    def of(colours: Array, textures: Array) -> "Appearance":
+        """From one face's rows of `FaceEvidence`."""
+        return Appearance(colours @ _AXES, textures, int(np.isfinite(colours).any()))
 
     def with_look(self, look: "Appearance") -> "Appearance":
+        if not look.looks:
+            return self
         looks = min(self.looks + look.looks, _MEMORY)
-        mean = self.colours + (look.colours - self.colours) / max(looks, 1)
-        return Appearance(np.where(np.isnan(mean), np.fmax(self.colours, look.colours), mean), looks)
+        pairs = (self.colours, look.colours), (self.textures, look.textures)
+        colours, textures = (np.where(np.isnan(a + b), np.fmax(a, b), a + (b - a) / looks) for a, b in pairs)
+        return Appearance(colours, textures, looks)
 
 
-def features(a: Appearance, b: Appearance) -> Array | None:
-    """A constant, and the logs of the differences in `_SCALES`. None where the two share too little."""
-    differences = a.colours - b.colours
-    known = np.isfinite(differences[:, 0])
-    if np.count_nonzero(known) < 3:
-        return None
+NO_LOOK = Appearance(np.full((COLOUR_PATCHES, 3), np.nan), np.full((TEXTURE_BANDS, 2), np.nan), 0)
+
+
+def features(a: Appearance, b: Appearance) -> list[float] | None:
+    """A constant, and the logs of the differences against middling ones. None if they share too little."""
+    differences, textures = a.colours - b.colours, np.abs(a.textures - b.textures)
+    known, textures = np.isfinite(differences[:, 0]), textures[np.isfinite(textures)].tolist()
     differences, parts = differences[known], _PARTS[:, known]
-    light = np.median(differences, axis=0)
-    counts = np.append(parts.sum(axis=1), 1)[:, None]
-    sizes = np.vstack([parts @ np.abs(differences - light), np.abs(light)]) / np.maximum(counts, 1)
-    sizes = np.column_stack([sizes[:, 0], sizes[:, 1:].mean(axis=1)])
-    return np.append(1, np.log(sizes / _SCALES + 0.3) * (counts > 0))
+    if len(differences) < 3 or not textures:
+        return None
+    light = [median(axis) for axis in differences.T.tolist()]
+    sums = [*(parts @ np.abs(differences - light)).tolist(), map(abs, light)]
+    sizes: list[float] = []
+    for (brightness, *hues), count, scale in zip(
+        sums, [*parts.sum(axis=1).tolist(), 1], _SCALES, strict=True
+    ):
+        sizes += (brightness / count / scale, fmean(hues) / count / _HUE) if count else (0.7, 0.7)
+    return [1, *(math.log(size + 0.3) for size in [*sizes, fmean(textures) / _TEXTURE])]
 
 
 def log_ratio(a: Appearance, b: Appearance, p: Parameters) -> float:
     """Of one person to two."""
     found = features(a, b) if a.looks and b.looks else None
-    return 0.0 if found is None else float(found @ p.same_person)
+    return 0.0 if found is None else sum(map(mul, found, p.same_person))

@@ -9,7 +9,7 @@ from av_localization.core.evidence import Face, FaceEvidence, face_places
 from av_localization.core.geometry import Array, angles, lengths, wrap
 from av_tracker.core.filter import Scan
 from av_tracker.filters.default import states as s
-from av_tracker.filters.default.cues.appearance import Appearance
+from av_tracker.filters.default.cues.appearance import NO_LOOK, Appearance
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.track import Bernoulli
 
@@ -24,7 +24,7 @@ class Sighting:
 
     readings: list[tuple[float, Face]] = field(default_factory=list)
     """The time of each picture, and the face in it."""
-    appearance: Appearance = field(init=False)
+    appearance: Appearance = NO_LOOK
     angles: Array = field(init=False)
     variances: Array = field(init=False)
     distance: float = math.nan
@@ -60,7 +60,8 @@ def sightings(scan: Scan, residual: float, turn_rate: float, p: Parameters) -> l
             sighting.readings.append((sight.time, face))
             sighting.angles, sighting.variances = here[index], variances[index]
             sighting.distance = float(lengths(place[index]))
-            sighting.appearance = Appearance.of(sight.colours[index])
+            if len(sight.colours):
+                sighting.appearance = Appearance.of(sight.colours[index], sight.textures[index])
     return list(found.values())
 
 
@@ -77,3 +78,4 @@ def learn(track: Bernoulli, sighting: Sighting, time: float) -> None:
     track.face_id, track.seen_at, track.distance = sighting.face.id, time, sighting.distance
     track.misses, track.unambiguous = [0.0] * 3, True
     track.appearance = track.appearance.with_look(sighting.appearance)
+    track.latest = track.latest.with_look(sighting.appearance)

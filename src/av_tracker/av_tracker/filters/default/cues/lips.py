@@ -9,25 +9,19 @@ from av_tracker.filters.default import states as s
 from av_tracker.filters.default.cues.face import Sighting
 from av_tracker.filters.default.track import Bernoulli
 
-_MEASURES = ("bias", "mouth", "upper", "livelier", "opening_bias", "opening")
+_MEASURES = ("bias", "mouth", "upper", "livelier")
 TERMS = {f"lips_{name}": s.TALKING for name in _MEASURES} | {
     f"listener_{name}": s.SHADOWED & s.OTHER for name in _MEASURES
 }
 _UNREADABLE_PX, _READABLE_PX = 12, 36
-_PICTURE_S, _LONGEST_GAP_S = 1 / 15, 0.3
 
 
 def features(tracks: list[Bernoulli], assigned: dict[int, Sighting]) -> Array:
     rows = np.zeros((len(tracks), len(_MEASURES)))
     for row, sighting in assigned.items():
-        for time, face in sighting.readings:
+        for _, face in sighting.readings:
             if not math.isnan(face.mouth_change):
                 rows[row, :3] += 1, _level(face.mouth_change, 0.1), _level(face.upper_change, 0.05)
-            if not math.isnan(face.mouth):
-                (then, opening), tracks[row].mouth = tracks[row].mouth, (time, face.mouth)
-                if 0 < time - then < _LONGEST_GAP_S:
-                    change = abs(face.mouth - opening) * math.sqrt(_PICTURE_S / max(time - then, 0.03))
-                    rows[row, 4:] += 1, _level(change, 0.004)
         track = tracks[row]
         track.mouth_level = rows[row, 1] / rows[row, 0] if rows[row, 0] else math.nan
         livelier = track.mouth_level - track.resting_level
