@@ -8,14 +8,13 @@ from statistics import fmean
 
 from av_tracker.filters.default.likelihood import TERMS
 from av_tracker.filters.default.parameters import Parameters
-from av_tracker.simulation.random_scenes import random_scene
 from av_tracker.simulation.render import render
 from bench.data import Table, by_kind, print_table
 from bench.fit import reliability
 from bench.fit.likelihood import fitted, write
 from bench.fit.looks import same_person
 from bench.fit.runs import Run, run
-from bench.fit.scenes import straight_scene, table_scene, troubled_scene
+from bench.fit.scenes import KINDS
 from bench.fit.truth import read_truth
 
 FIGURES = ("total", "e1", "e2", "ghost", "confused", "persons_per_id", "facing_wrong", "found", "azimuth_deg")
@@ -39,10 +38,8 @@ def main() -> None:
 
     if args.command == "simulate":
         for seed in range(args.seeds[0], args.seeds[1] + 1):
-            render(random_scene(seed), args.out / f"random-{seed}")
-            render(troubled_scene(seed), args.out / f"troubled-{seed}")
-            render(table_scene(seed), args.out / f"table-{seed}")
-            render(straight_scene(seed), args.out / f"straight-{seed}")
+            for kind, scene in KINDS.items():
+                render(scene(seed), args.out / f"{kind}-{seed}")
     elif args.command == "fit":
         write(fit_to(args.recordings, args.cache, args.rounds))
     else:

@@ -40,7 +40,9 @@ class Sequences:
             np.concatenate(parts)[order] for parts in zip(*sequences, strict=True)
         )
         speech = s.SPEECH
-        speaks = np.where(speech, *(allowed[:, side].max(axis=1, keepdims=True) for side in (speech, ~speech)))
+        speaks = np.where(
+            speech, *(allowed[:, side].max(axis=1, keepdims=True) for side in (speech, ~speech))
+        )
         questions = [
             (importance[:, None], allowed + np.float32(_WRONG)),
             (_SPEECH_IMPORTANCE, speaks + np.where(speech, _WRONG, _UNHEARD).astype(np.float32)),

@@ -12,7 +12,7 @@ from av_localization.core.geometry import Array
 from av_tracker.filters.default import network_weights, states
 from av_tracker.filters.default.cues.snapshots import CLASSES
 from av_tracker.filters.default.likelihood import MEASURES, SETS, TERMS, Likelihood
-from av_tracker.filters.default.parameters import Matrix, Parameters
+from av_tracker.filters.default.parameters import Parameters
 from bench.fit.chain import Sequence, Sequences, cost
 
 _FREE = np.array([Parameters.__dataclass_fields__[name].metadata["fitted"] for name in TERMS])
@@ -113,7 +113,7 @@ def fitted(start: Parameters, sequences: list[Sequence], steps: int = 1500) -> t
     return objective.parameters(variables), float(np.mean([objective(variables, b)[0] for b in batches]))
 
 
-def _matrix(values: Array) -> Matrix:
+def _matrix(values: Array) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, (values.round(3) + 0.0).tolist()))
 
 

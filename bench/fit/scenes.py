@@ -65,3 +65,23 @@ def straight_scene(seed: int) -> Scene:
     return Scene.model_validate(
         scene | {"robot": {}, "picture": picture, "people": people, "loudspeakers": loudspeakers}
     )
+
+
+def decoy_scene(seed: int) -> Scene:
+    """A radio talks from behind a silent face, beside somebody who talks."""
+    rng, scene = np.random.default_rng([seed, 4]), random_scene(seed).model_dump()
+    place, start = {"azimuth_deg": -15, "distance": rng.uniform(0.8, 1.5)}, rng.uniform(0, 5)
+    radio = place | {"name": "radio", "sound": "speech", "turns": [(start, start + 4), (start + 7, 16)]}
+    scene |= {"robot": {}, "loudspeakers": [radio | {"distance": 1.3 * place["distance"]}]}
+    listener = place | {"name": "listener", "turns": [], "sway": max(rng.uniform(-1.5, 2.5), 0)}
+    scene["people"] = [scene["people"][0] | {"azimuth_deg": 15}, listener]
+    return Scene.model_validate(scene)
+
+
+KINDS = {
+    "random": random_scene,
+    "troubled": troubled_scene,
+    "table": table_scene,
+    "straight": straight_scene,
+    "decoy": decoy_scene,
+}

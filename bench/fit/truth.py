@@ -16,12 +16,14 @@ from av_tracker.recordings.folder.table import read_table
 
 _IN_LINE_DEG = 6.0
 _REAL_IMPORTANCE = 8.0
-"""Of recordings that give only directions. They are the real ones, and there are few."""
+"""Of recordings that give only directions. They are the real ones, of voices, and there are few."""
 _NOTICED, _CHANCE = 1.0, (0.05, 0.5)
 """A track that has never had this strength may be clutter that chances to be at a person, or at a device.
 
 The truth lists what is too faint to hear.
 """
+_OTHER_SOUND = 0.15
+"""Somebody who does not speak is mostly silent, but the truth does not tell of their footsteps."""
 ANY = np.ones(len(s.STATES), bool)
 
 
@@ -78,13 +80,16 @@ def allowed_states(tracks: list[Bernoulli], azimuths: Array, targets: list[Targe
 
 def _states(target: Target, targets: list[Target]) -> Array:
     if math.isnan(target.human):
-        return s.EXISTS
+        return s.EXISTS & (s.SILENT | s.TALKING)
     if not target.human:
         return s.DEVICE & {1: s.SOUNDING, 0: s.SILENT}.get(target.sounding, ANY)
     behind = [
         t for t in targets if t.human == 0 and degrees_apart(t.azimuth_deg, target.azimuth_deg) < _IN_LINE_DEG
     ]
-    return (s.SHADOWED if behind else s.PERSON) & {1: s.SPEECH, 0: ~s.SPEECH}.get(target.sounding, ANY)
+    if any(device.sounding != 0 for device in behind):
+        return s.SHADOWED & {1: s.SPEECH, 0: ~s.SPEECH}.get(target.sounding, ANY)
+    quiet = s.SILENT + _OTHER_SOUND * s.OTHER
+    return (s.SHADOWED if behind else s.PERSON) * {1: s.SPEECH, 0: quiet}.get(target.sounding, ANY)
 
 
 def importance(targets: list[Target]) -> float:

@@ -10,17 +10,30 @@ from av_localization.config.rig import MicrophoneArray
 from av_localization.core.evidence import Cut, Face, FaceEvidence, OnsetEvidence, Window
 from av_localization.core.geometry import Pose, normalised, unit_vectors
 from av_localization.core.lens import Lens
+from av_localization.vision.appearance import looks
 from av_localization.vision.cuts import CutDetector
 from av_localization.vision.lips import face_patch, pixel_change
 from av_localization.vision.outlines import head_of
 from av_tracker.core.filter import Scan, View
 from av_tracker.filters.default import states as s
 from av_tracker.filters.default.ambiguity import Ambiguity
-from av_tracker.filters.default.cues import absence, appearance, cuts, face, facing, lips, robot, voice
-from av_tracker.filters.default.cues.snapshots import Mixture
+from av_tracker.filters.default.belief import Belief
+from av_tracker.filters.default.cues import (
+    absence,
+    appearance,
+    cuts,
+    face,
+    facing,
+    lips,
+    robot,
+    snapshots,
+    turns,
+    voice,
+)
+from av_tracker.filters.default.mixture import Mixture
 from av_tracker.filters.default.motion import Clouds
 from av_tracker.filters.default.parameters import Parameters
-from av_tracker.filters.default.track import Bernoulli
+from av_tracker.filters.default.track import Bernoulli, Levels
 
 P = Parameters()
 LENS = Lens.from_fov(640, 480, 90)
@@ -33,7 +46,7 @@ def at(degrees):
 
 
 def track(states=s.PERSON & s.SILENT, **known):
-    return Bernoulli(states / states.sum(), 0.0, **known)
+    return Bernoulli(Belief.of(states / states.sum()), 0.0, **known)
 
 
 def clouds_at(*degrees):
@@ -70,12 +83,37 @@ def test_a_lone_plane_wave_has_the_gamma_models_ratio_in_each_snapshot():
 
 def test_a_neighbour_gets_no_credit_for_a_side_lobe():
     alone, beside = mixture(sound_from(40), [58]), mixture(sound_from(40), [40, 58])
-    assert alone.log_ratios[0, 0] > 1.5 and beside.log_ratios[1, 0] < 0.1
-    assert beside.counts[:, 0] == pytest.approx([10, 0], abs=0.2)
+    assert alone.log_ratios[0][0] > 1.5 and beside.log_ratios[1][0] < 0.1
+    assert [fresh for fresh, _ in beside.counts] == pytest.approx([10, 0], abs=0.2)
+
+
+def test_a_track_is_measured_against_its_past_and_its_neighbour():
+    cue, tracks = snapshots.Snapshots(SQUARE, P, np.random.default_rng(0)), [track(), track()]
+    for _ in range(2):
+        shared = mixture(sound_from(40), [40, -90, 160])
+        talker, other = cue.measures(shared, tracks, at([40, -90]), {0: (9.0, 0.05)}, turning=False)
+    strength = math.asinh(5 * math.log(1 + P.faint_share * ((1 - 0.86) ** -3 - 1)))
+    assert (talker.strength, talker.last, talker.recent, other.rival) == pytest.approx(
+        strength * np.array([1, 1, 0.2, 1]), rel=0.01
+    )
+    assert (talker.snapshots, other.masking) == pytest.approx([math.log(11)] * 2, abs=0.02)
+    assert (talker.votes, talker.offset, talker.rival, other.votes) == pytest.approx((math.log(4), 0.5, 0, 0))
+
+
+def test_the_network_adds_its_hidden_units_to_the_measures():
+    classes, _ = snapshots.network(np.array([[1.0, 2]]), np.array([[1], [-0.25]]), np.array([[1], [3], [-2]]))
+    assert classes.item() == pytest.approx(7 - 2 * math.tanh(0.5))
+
+
+def test_talking_on_counts_against_the_one_who_began_first():
+    radio, person = (track(s.SPEECH, label=k + 1, spell=(began, 10.0)) for k, began in enumerate((6, 8.5)))
+    assert turns.features([radio, person], 10.0) == pytest.approx(np.array([[1, 1, 0.5], [1, 0, 0]]))
+    turns.learn(radio, 11.5)
+    assert radio.spell == (11.5, 11.5)
 
 
 def test_a_verdict_on_a_voice_counts_by_the_tracks_share_of_the_snapshots():
-    rows = voice.features({0: 1.0, 2: 0.0}, np.array([6.0, 1, 2]))
+    rows = voice.features([track(), track(), track()], {0: 1.0, 2: 0.0}, [6.0, 1, 2])
     sure = math.log(101) / 4
     expected = [[1, 1, sure, 0, 0.6 * sure, 0, sure], [0] * 7, [1, 1, 0, sure, 0, 0.2 * sure, 0]]
     assert rows == pytest.approx(np.array(expected))
@@ -92,13 +130,13 @@ def test_a_turn_shows_whether_a_source(heard_deg, sign):
 
 
 def test_the_robot_has_one_voice():
-    rows = robot.features([track(s.OWN_VOICE), track()], np.zeros(2), turning=np.zeros(2), speaking=True)
+    rows = robot.features([track(s.OWN_VOICE), track()], {}, turning=False, speaking_s=5.0)
     assert rows[:, list(robot.TERMS).index("own_voice_announced")].tolist() == [1, -1]
 
 
 def test_a_face_is_placed_by_its_pixel_and_its_width():
     # Half way to the left edge of a 90° view, and as wide as 0.17 m is at a depth of 2 m.
-    seen = scan(yaw_deg=10, faces=(Face(1, 159.5, 239.5, 27.2, 0.9),), colours=np.zeros((1, 8, 3)))
+    seen = scan(yaw_deg=10, faces=(Face(1, 159.5, 239.5, 27.2, 0.9),))
     (sighting,) = face.sightings(seen, residual=0.0, turn_rate=1.0, p=P)
     assert sighting.angles == pytest.approx([math.atan(0.5) + math.radians(10), 0])
     assert sighting.distance == pytest.approx(math.sqrt(5))
@@ -109,7 +147,7 @@ def test_a_face_is_placed_by_its_pixel_and_its_width():
 
 def test_a_search_speaks_only_against_what_it_could_have_found_and_less_each_time():
     degrees = {"searched": 0, "outside the window": 35, "behind the camera": 180, "hidden": -15}
-    tracks, clouds = [track(best_share=99.0) for _ in degrees], clouds_at(*degrees.values())
+    tracks, clouds = [track(levels=Levels(best_share=99.0)) for _ in degrees], clouds_at(*degrees.values())
     searched = scan(faces=(Face(1, 405, 240, 40, 0.9),), searched=(Window(320, 240, 320, for_bodies=True),))
     column = list(absence.TERMS).index("missed_body")
     first, second = (absence.features(searched, tracks, clouds, Ambiguity(None, Pose())) for _ in range(2))
@@ -118,11 +156,11 @@ def test_a_search_speaks_only_against_what_it_could_have_found_and_less_each_tim
 
 @pytest.mark.parametrize(("width", "weight"), [(12, 0), (24, 0.5), (80, 1)])
 def test_lips_count_by_how_well_they_can_be_read(width, weight):
-    talking = Face(1, 0, 0, width, 0.9, mouth=0.024, mouth_change=0.4, upper_change=0.05)
-    tracks = [track(mouth=(1 - 1 / 15, 0.02), resting_level=-0.5), track()]
+    talking = Face(1, 0, 0, width, 0.9, mouth_change=0.4, upper_change=0.05)
+    tracks = [track(resting_level=-0.5), track()]
     rows = lips.features(tracks, {0: face.Sighting([(1.0, talking)])})
     level = math.log(0.425 / 0.2)
-    assert rows[0, :6] == pytest.approx(weight * np.array([1, level, 0, level + 0.5, 1, 0]), abs=1e-9)
+    assert rows[0, :5] == pytest.approx(weight * np.array([1, level, 0, 0, level + 0.5]), abs=1e-9)
     assert not rows[1].any()
 
 
@@ -163,11 +201,23 @@ def test_a_cut_counts_against_the_face_that_it_took():
 def test_other_light_is_told_from_other_clothes():
     colours = np.log(np.random.default_rng(0).uniform(30, 200, (8, 3)))
     redressed = colours + np.array([[0, 0, 0]] * 4 + [[0.9, 0, -0.9], [-0.9, 0, 0.9]] * 2)
-    own, dimmer, other = map(appearance.Appearance.of, (colours, colours - 0.3 / math.sqrt(3), redressed))
+    own, dimmer, other = (
+        appearance.Appearance.of(each, np.zeros((6, 2)))
+        for each in (colours, colours - 0.3 / math.sqrt(3), redressed)
+    )
     least = math.log(0.3)
-    assert appearance.features(own, dimmer) == pytest.approx([1, *[least] * 6, math.log(1.3), least])
+    assert appearance.features(own, dimmer) == pytest.approx([1, *[least] * 6, math.log(1.3), least, least])
     assert appearance.log_ratio(own, dimmer, P) > appearance.log_ratio(own, other, P) + 2
-    assert appearance.log_ratio(own, appearance.Appearance(), P) == 0
+    assert appearance.log_ratio(own, appearance.NO_LOOK, P) == 0
+
+
+def test_stripes_show_in_the_texture_of_their_band_in_any_light():
+    picture = np.full((240, 320, 3), 190, np.uint8)
+    picture[150:190].reshape(40, 20, 16, 3)[:, :, :8] = 90
+    bright, dim = (looks(each, Face(1, 163.5, 90, 40, 1))[1] for each in (picture, picture // 2 - 5))
+    # Every second cell differs from the next by a factor of two.
+    assert bright[-1] == pytest.approx(np.log([math.log(2) / 2 + 0.02, 0.02]), abs=0.05)
+    assert bright[:4] == pytest.approx(math.log(0.02)) and dim == pytest.approx(bright, abs=0.02)
 
 
 def test_a_turn_to_the_robot_shows_within_a_second_and_a_glance_aside_does_not():

@@ -80,7 +80,6 @@ def test_a_turn_tells_a_talker_from_the_mirror_image(run, array, azimuth_deg):
     assert before == pytest.approx([40] * 4, abs=8) and after == pytest.approx([azimuth_deg] * 9, abs=8)
 
 
-@pytest.mark.xfail(reason="one of six short unseen turns can get no track")
 def test_six_people_in_turn_keep_six_ids(run):
     people = [person(60 * k - 160, [(1 + 1.6 * k, 2.4 + 1.6 * k)], f"person{k}") for k in range(6)]
     figures, rows = run(duration_s=11, picture=None, people=people)
@@ -99,14 +98,7 @@ def test_an_unseen_walker_keeps_one_id(run):
     assert len(ids(rows)) == 1 and figures["total"] <= 0.1 and figures["azimuth_deg"] <= 4, figures
 
 
-@pytest.mark.parametrize(
-    "sound",
-    [
-        "music",
-        "fan",
-        pytest.param("clatter", marks=pytest.mark.xfail(reason="it is found in 62% of the steps")),
-    ],
-)
+@pytest.mark.parametrize("sound", ["music", "fan", "clatter"])
 def test_unseen_and_without_a_voice_is_a_track_but_no_person(run, sound):
     figures, rows = run(picture=None, loudspeakers=[radio(150, sound)])
     assert figures["found"] >= 0.7 and speech_s(rows) == 0
@@ -195,7 +187,6 @@ def test_a_fan_on_the_head_and_the_motor_are_no_targets_once_it_has_turned(run):
     assert speech_s(rows) == 0 and not [row for row in rows if row["time_s"] > 2.5]
 
 
-@pytest.mark.xfail(reason="with only a flag, its first 0.1 s passes for a person's")
 def test_the_robots_own_voice_is_no_speech(run):
     voice = radio(30, on_head=True, distance=0.2, level_db=-10, turns=[(1, 4)])
     assert run(bag=True, picture=None, loudspeakers=[voice])[1] == []

@@ -96,7 +96,7 @@ class Face:
     """The angle between the face's own direction and that to the camera. NaN if not read, as the next."""
     mouth_change: float = math.nan
     upper_change: float = math.nan
-    """How much the mouth's and the upper face's pixels have changed since the last picture, aligned on the
+    """How much the mouth's and the upper face's pixels change in a fifteenth of a second, aligned on the
     upper face and against the face's contrast."""
     body_score: float = 0.0
     """The body detector's confidence, for a head that was last found by that."""

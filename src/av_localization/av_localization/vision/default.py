@@ -34,6 +34,8 @@ _LIKELY_SCORE, _CONFIRMING_SCORE, _SURE_SCORE = 0.6, 0.72, 0.85
 _SURE_BODY_SCORE = 0.75
 _FASTEST_TURN = math.radians(110)
 _READ_EVERY_S, _LOOK_EVERY_S = 0.38, 0.09
+_USUAL_INTERVAL_S = 1 / 15
+"""A face's change grows as the root of the time between pictures, and is given for this one."""
 _CLEAR_VOTES = 4.0
 _HEARD_FOR_S = 0.2
 
@@ -56,6 +58,7 @@ class FaceStage:
         self._sounds: list[tuple[float, Array]] = []
         self._skipped: list[float] = []
         self._examined_at = self._looked_at = -math.inf
+        self._interval = math.inf
 
     def cue(self, sound: SoundEvidence) -> None:
         if not isinstance(sound, OnsetEvidence):
@@ -71,7 +74,7 @@ class FaceStage:
         if frame.time - self._examined_at < 0.9 / self.settings.sight.rate_hz:
             self._skipped.append(frame.time)
             return None
-        self._examined_at = frame.time
+        self._interval, self._examined_at = frame.time - self._examined_at, frame.time
         skipped, self._skipped = tuple(frame.time - time for time in self._skipped), []
 
         before = {tracklet: tracklet.face for tracklet in self._tracklets if not tracklet.lost}
@@ -152,7 +155,8 @@ class FaceStage:
             tracklet.patch = face_patch(frame.image, face)
             if before is not None:
                 mouth_change, upper_change = pixel_change(before, tracklet.patch, tracklet.mouth_offset)
-                face = replace(face, mouth_change=mouth_change, upper_change=upper_change)
+                scale = math.sqrt(_USUAL_INTERVAL_S / self._interval)
+                face = replace(face, mouth_change=scale * mouth_change, upper_change=scale * upper_change)
         return face
 
     def _looks(self, frame: Frame, faces: tuple[Face, ...]) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def pixel_change(before: Array, now: Array, mouth_offset: tuple[float, float]) -
 
 @lru_cache(256)
 def _cells(across: int, down: int) -> tuple[Array, Array]:
-    """The upper face's cells and then those about a mouth there, and (3, cells) 1 and their two coordinates."""
+    """The upper face's cells and then those about a mouth there, and (3, cells) 1, x and y of each."""
     near = np.abs(_ACROSS - across / _FACE) < _MOUTH_REACH[0]
     near &= np.abs(_DOWN - down / _FACE) < _MOUTH_REACH[1]
     cells = np.concatenate([_UPPER, np.flatnonzero(near)])

@@ -65,7 +65,7 @@ class Ambiguity:
         if self.mirror is None or self._extents[1] < _THIN:
             return directions
         heights = directions @ self.mirror
-        shortened = 1 - _MOST_SHORTENING * math.sqrt(1 - clarity) * np.linspace(0.5, 1.3, len(heights))
+        shortened = 1 - _MOST_SHORTENING * (1 - clarity) * np.linspace(0.5, 1.3, len(heights))
         within = (directions - np.outer(heights, self.mirror)) / shortened[:, None]
         heights = np.sign(heights) * np.sqrt(np.maximum(1 - lengths(within) ** 2, 0))
         return normalised(within + np.outer(heights, self.mirror))

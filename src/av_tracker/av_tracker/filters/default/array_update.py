@@ -17,7 +17,7 @@ TERMS = voice.TERMS | turns.TERMS | robot.TERMS
 _TURNING = math.radians(3)
 """Each second. A slower head is at rest."""
 _LEAST_VOTES, _CLEAR_VOTES = 2.0, 6.0
-_PLACED, _PLACED_BY_SIGHT, _MOVED = map(math.radians, (0.6, 1.5, 5.0))
+_PLACED, _PLACED_BY_SIGHT, _MOVED = map(math.radians, (0.8, 1.5, 5.0))
 """Deviations of azimuth that need no more sound, and how far a peak must be to have particles sent there."""
 
 
@@ -33,7 +33,6 @@ class ArrayUpdate:
         ambiguity: Ambiguity,
     ) -> None:
         self._population, self._scan, self._cue, self._ambiguity = population, scan, cue, ambiguity
-        self._speaking = scan.robot_speaking or bool(sound and sound.playing)
         self._goals: dict[int, Array] = {}
         self._peaks: dict[int, tuple[float, float]] = {}
         self._verdicts: dict[int, float] = {}
@@ -59,7 +58,7 @@ class ArrayUpdate:
             if voices[index] >= 0:
                 self._verdicts.setdefault(row, voices[index])
 
-    def features(self, turn_rate: float) -> Array:
+    def features(self, turn_rate: float, speaking_s: float) -> Array:
         """(T, the snapshots' measures and then TERMS)"""
         tracks, clouds, mixture = self._population.tracks, self._population.clouds, self._mixture
         turning, counts, carried = turn_rate > _TURNING, [], {}
@@ -72,7 +71,7 @@ class ArrayUpdate:
                 np.array(measures, float).reshape(-1, len(snapshots.Measures._fields)),
                 voice.features(tracks, self._verdicts, counts),
                 turns.features(tracks, self._scan.time),
-                robot.features(tracks, carried, turning, self._speaking),
+                robot.features(tracks, carried, turning, speaking_s),
             ],
             axis=1,
         )

@@ -35,6 +35,7 @@ class MultiBernoulliFilter:
         self.population = Population(particles, settings.targets.own_noise, self._p, rng)
         self._snapshots, self._heads = Snapshots(rig.array, self._p, rng), HeadFinder()
         self._speaker: int | None = None
+        self._speaking_s = 0.0
         self._before: Scan | None = None
 
     def step(self, scan: Scan) -> Estimate | None:
@@ -43,13 +44,16 @@ class MultiBernoulliFilter:
         sound = self._snapshots.usable(scan)
         ambiguity = Ambiguity(self._snapshots.model, pose)
         turn_rate = pose.angle_to((before or scan).array_pose) / STEP_S
+        self._speaking_s = (
+            self._speaking_s + STEP_S if scan.robot_speaking or (sound and sound.playing) else 0.0
+        )
 
         population.predict((before or scan).array_pose, pose, scan.time)
         seen = camera_update.CameraUpdate(
             population, scan, face.sightings(scan, self._residual, turn_rate, p), p
         )
         heard = array_update.ArrayUpdate(population, scan, sound, self._snapshots, ambiguity)
-        features = heard.features(turn_rate), seen.features(ambiguity, sound is not None)
+        features = heard.features(turn_rate, self._speaking_s), seen.features(ambiguity, sound is not None)
         self.update(scan, np.concatenate(features, axis=1))
         heard.locate(p)
         seen.learn()

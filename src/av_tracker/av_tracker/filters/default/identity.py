@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,7 +29,7 @@ _LIKE, _LIKER = 1.0, 4.0
 """Log likelihood ratios: of looking like somebody, and of looking more like them than like another."""
 _SURE_ODDS = 5.0
 """Needed of somebody who is seen, where more looks will come: a mistaken person is the worse error."""
-_MOST_REMEMBERED = 100
+_MOST_REMEMBERED, _RIVALS = 100, 8
 
 
 class Identities:
@@ -49,7 +50,9 @@ class Identities:
     def label(self, tracks: list[Bernoulli], time: float, memory_s: float) -> set[Bernoulli]:
         """Label the tracks that have come to exist. Returns those that others have taken the place of."""
         self.gone = [track for track in self.gone if time - track.active_at < memory_s]
-        self._undo_swaps(tracks, time)
+        for track in tracks:
+            if track.latest.looks >= _CHECKED_LOOKS:
+                self._check_looks(track, tracks, time)
         replaced = set()
         for track in tracks:
             looks = track.appearance.looks
@@ -64,7 +67,9 @@ class Identities:
             lost = [t for t in tracks + self.gone if t.label and t.seen_at < before and t is not track]
             odds = [self._odds(track, other) for other in lost]
             earlier = lost[odds.index(max(odds))] if odds else None
-            if earlier and max(odds) > (_SURE_ODDS if _looks_tell(track, earlier) else 1) + sum(odds) - max(odds):
+            if earlier and max(odds) > (_SURE_ODDS if _looks_tell(track, earlier) else 1) + sum(odds) - max(
+                odds
+            ):
                 self.gone = [other for other in self.gone if other is not earlier]
                 self._succeed(track, earlier)
                 if _has_ended(earlier, track):
@@ -73,24 +78,27 @@ class Identities:
                 track.label = next(self._unused)
         return replaced
 
-    def _undo_swaps(self, tracks: list[Bernoulli], time: float) -> None:
-        """Where two pass, each may go on with the other's head. Looking unlike oneself is not enough."""
-        for track in tracks:
-            if track.latest.looks < _CHECKED_LOOKS:
-                continue
-            latest, track.latest = track.latest, NO_LOOK
-            if not track.label or (own := log_ratio(latest, track.appearance, self._p)) > _LIKE:
-                continue
-            ratios = {
-                other: log_ratio(latest, other.appearance, self._p)
-                for other in tracks + self.gone
-                if other.label and other is not track and time - other.active_at < self._p.strays_s
-                if other.seen_at < time or log_ratio(other.latest, other.appearance, self._p) < 0
-            }
-            other = max(ratios, key=ratios.__getitem__, default=None)
-            if other and ratios[other] > max(_LIKE, own + _LIKER):
-                track.label, other.label = other.label, track.label
-                track.appearance, other.appearance = other.appearance, track.appearance
+    def _check_looks(self, track: Bernoulli, tracks: list[Bernoulli], time: float) -> None:
+        """A track may go on with another's head, where two pass or where one leaves and one comes.
+
+        While it stays in view, looking unlike itself is not enough: people turn round.
+        """
+        latest, lost_at, track.latest, track.lost_at = track.latest, track.lost_at, NO_LOOK, -math.inf
+        if not track.label or (own := log_ratio(latest, track.appearance, self._p)) > _LIKE:
+            return
+        ratios = {
+            other: log_ratio(latest, other.appearance, self._p)
+            for other in tracks + self.gone[-_RIVALS:]
+            if other.label and other is not track
+            if other.seen_at < time or log_ratio(other.latest, other.appearance, self._p) < 0
+        }
+        other = max(ratios, key=ratios.__getitem__, default=None)
+        if other and ratios[other] > max(_LIKE, own + _LIKER):
+            track.label, other.label = other.label, track.label
+            track.appearance, other.appearance = other.appearance, track.appearance
+        elif lost_at > -math.inf and own < _LIKE - _LIKER:
+            self.retire([replace(track, seen_at=lost_at, heard_at=lost_at)])
+            track.label, track.appearance, track.born_at = None, latest, time
 
     def _odds(self, track: Bernoulli, other: Bernoulli) -> float:
         """That the track is the other one, against a newcomer from any direction."""

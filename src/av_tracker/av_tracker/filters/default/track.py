@@ -87,6 +87,8 @@ class Bernoulli:
     appearance: Appearance = NO_LOOK
     latest: Appearance = NO_LOOK
     """Its appearance over the last few looks, until the labels have been checked against that."""
+    lost_at: float = -math.inf
+    """When it was last seen, if it has been found again since that check."""
     doubled_s: float = 0.0
     """How long it has seemed to be a double of another."""
 

@@ -22,11 +22,10 @@ TERMS = {
     "moving": s.DEVICE | s.ROBOT,
     "scattered_sounding": s.EXISTS & s.SOUNDING,
     "glimpsed": s.EXISTS & s.SILENT,
-    "footsteps": s.PERSON & s.OTHER,
 }
 _MARGINS = math.radians(6), math.radians(3)
 """How far inside the picture a track must be: one that was only heard, and one that was seen."""
-_CLOSE_SHARE = 52.0
+_CLOSE_SHARE = 20.0
 """Fresh snapshots for each diffuse one in the best block of a source that has hardly any echoes."""
 _HIDING = 1.3
 """A head hides what is within so many of its widths, and its body what is below."""
@@ -37,7 +36,7 @@ def features(scan: Scan, tracks: list[Bernoulli], clouds: Clouds, ambiguity: Amb
     for track, strayed, speed in zip(tracks, clouds.scattered.tolist(), clouds.speeds.tolist(), strict=True):
         speed, is_lost = min(abs(speed), 0.5), -math.inf < track.seen_at < scan.time
         glimpsed = math.exp((track.born_at - track.active_at) / 0.7) if is_lost else 0
-        values += 0, 0, 0, 0, 0, strayed, speed, strayed, glimpsed, speed * track.has_face
+        values += 0, 0, 0, 0, 0, strayed, speed, strayed, glimpsed
     rows = np.array(values, float).reshape(-1, len(TERMS))
     views = [view for view in scan.views_of(FaceEvidence) if view.sight.searched and view.camera_pose]
     unseen = [row for row, track in enumerate(tracks) if track.seen_at < scan.time] if views else []

@@ -14,6 +14,7 @@ from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.track import Bernoulli
 
 TERMS = {"head_bias": s.HEADED, "head_score": s.HEADED, "head_body_score": s.HEADED}
+_GAP_S = 1.5
 _AT_EDGE = 0.7
 """In face widths. What the picture's side leaves of a head seems to stand still, and is no sure guide."""
 
@@ -75,6 +76,8 @@ def features(count: int, assigned: dict[int, Sighting]) -> Array:
 def learn(track: Bernoulli, sighting: Sighting, time: float) -> None:
     if not track.has_face and track.label is None:
         track.born_at = time
+    if time - track.seen_at > _GAP_S:
+        track.latest, track.lost_at = NO_LOOK, track.seen_at
     track.face_id, track.seen_at, track.distance = sighting.face.id, time, sighting.distance
     track.misses, track.unambiguous = [0.0] * 3, True
     track.appearance = track.appearance.with_look(sighting.appearance)

@@ -9,11 +9,13 @@ from av_tracker.filters.default import states as s
 from av_tracker.filters.default.cues.face import Sighting
 from av_tracker.filters.default.track import Bernoulli
 
-_MEASURES = ("bias", "mouth", "upper", "livelier")
+_MEASURES = ("bias", "mouth", "upper", "still", "livelier")
 TERMS = {f"lips_{name}": s.TALKING for name in _MEASURES} | {
     f"listener_{name}": s.SHADOWED & s.OTHER for name in _MEASURES
 }
 _UNREADABLE_PX, _READABLE_PX = 12, 36
+_STILL = -0.5
+"""Even a calm talker's mouth is seldom below this level."""
 
 
 def features(tracks: list[Bernoulli], assigned: dict[int, Sighting]) -> Array:
@@ -21,11 +23,12 @@ def features(tracks: list[Bernoulli], assigned: dict[int, Sighting]) -> Array:
     for row, sighting in assigned.items():
         for _, face in sighting.readings:
             if not math.isnan(face.mouth_change):
-                rows[row, :3] += 1, _level(face.mouth_change, 0.1), _level(face.upper_change, 0.05)
+                mouth = _level(face.mouth_change, 0.1)
+                rows[row, :4] += 1, mouth, _level(face.upper_change, 0.05), max(_STILL - mouth, 0)
         track = tracks[row]
         track.mouth_level = rows[row, 1] / rows[row, 0] if rows[row, 0] else math.nan
         livelier = track.mouth_level - track.resting_level
-        rows[row, 3] = 0 if math.isnan(livelier) else rows[row, 0] * livelier
+        rows[row, 4] = 0 if math.isnan(livelier) else rows[row, 0] * livelier
         readable = (sighting.face.width - _UNREADABLE_PX) / (_READABLE_PX - _UNREADABLE_PX)
         rows[row] *= min(max(readable, 0), 1) / len(sighting.readings)
     return np.concatenate([rows, rows], axis=1)

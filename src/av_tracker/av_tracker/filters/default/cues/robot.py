@@ -19,21 +19,29 @@ TERMS = {
     "motor_turning_strength": s.MOTOR & s.SOUNDING,
     "own_voice_bias": s.OWN_VOICE & s.SOUNDING,
     "own_voice_announced": s.OWN_VOICE & s.SOUNDING,
+    "own_voice_begins": s.OWN_VOICE,
 }
 _LEAST_TURN, _MOST_TURN = math.radians(4), math.radians(45)
 _ENOUGH_TESTS, _WORTH_TESTING = 8, 0.05
+_BEGINNING_S, _CLEAR = 0.7, 1.5
 _RULED_OUT = -6.0
 
 
-def features(tracks: list[Bernoulli], carried: dict[int, float], turning: bool, speaking: bool) -> Array:
-    """The motor sounds while the head turns. While the robot speaks, one track is its voice."""
+def features(tracks: list[Bernoulli], carried: dict[int, float], turning: bool, speaking_s: float) -> Array:
+    """The motor sounds while the head turns. While the robot speaks, one track is its voice.
+
+    That is most likely one which is new as it begins. `speaking_s` is for how long it has, or 0.
+    """
     voices = sum(track.belief.own_voice for track in tracks)
+    speaking = speaking_s > 0
+    beginning = speaking * math.exp(-speaking_s / _BEGINNING_S)
     rows: list[float] = []
     for row, track in enumerate(tracks):
         vacant = max(1 - voices + track.belief.own_voice, 0)
         # What is known to be in the room may sound during a turn too.
         is_new, strength = turning and track.label is None, max(track.levels.last, track.levels.steady)
         rows += carried.get(row, 0), 1, is_new, is_new * strength, 1, speaking * (2 * vacant - 1)
+        rows.append(beginning * vacant * (track.label is None) * (track.levels.last > _CLEAR))
     return np.array(rows, float).reshape(-1, len(TERMS))
 
 
