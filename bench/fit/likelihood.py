@@ -19,7 +19,7 @@ _FREE = np.array([Parameters.__dataclass_fields__[name].metadata["fitted"] for n
 """The truth does not list the robot's own sounds, so their weights are set."""
 _NETWORK_RIDGE, _RIDGE, _RATE_RIDGE = 6e-4, 3e-5, 4e-4
 """Precisions of Gaussian priors, for each row: on a weight for a feature of unit size, and on log odds."""
-_BATCH_ROWS, _LARGEST_STEP = 12_000, 0.006
+_BATCH_ROWS, _LARGEST_STEP = 12_000, 0.004
 _EXPECTED = {
     "person": 0.02, "loudspeaker": 0.003, "screen": 0.001, "noise": 0.01,
     "born_sounding": 0.5, "onset": 0.015, "offset": 0.03, "noise_offset": 0.005, "not_speech": 0.03,

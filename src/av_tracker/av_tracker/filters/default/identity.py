@@ -16,7 +16,7 @@ from av_tracker.filters.default.track import Bernoulli
 
 _SAME = math.radians(7)
 _MERGE_AFTER_S = 1.2
-_STAYED, _PACE = math.radians(9), math.radians(25)
+_STAYED, _PACE = math.radians(7), math.radians(25)
 """How far from where they were somebody is found again, and how fast that grows once they have strayed."""
 _LINGERING_S = 0.6
 """How long a voice may go on in its old track while the new one forms."""

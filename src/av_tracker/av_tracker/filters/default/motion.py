@@ -15,7 +15,7 @@ _PROPOSED = 25.0
 _SETTLED_SWAY = 0.25
 """People sway about one place, so the doubt of where they stand soon stops growing."""
 _HIGHEST = math.radians(88)
-_NEAR = math.radians(10)
+_CENTRAL, _NEAR = math.radians(8), math.radians(10)
 
 
 class _Moments(NamedTuple):
@@ -39,7 +39,11 @@ class Clouds:
     def _moments(self) -> _Moments:
         if self._known is None:
             weights = self._state[3]
-            means = np.einsum("ktp,tp->kt", self._state[:3], weights)
+            azimuths = self._state[0]
+            # The few that have walked off must not draw the centre away from the many that stayed.
+            offsets = azimuths - np.add.reduce(azimuths * weights, 1, keepdims=True)
+            central = weights / (_CENTRAL**2 + offsets * offsets) ** 2
+            means = np.add.reduce(self._state[:3] * central, 2) / np.add.reduce(central, 1)
             squares = (self._state[:2] - means[:2, :, None]) ** 2
             variances = np.einsum("ktp,tp->tk", squares, weights)
             scattered = np.einsum("tp,tp->t", squares[0] > _NEAR**2, weights)
@@ -50,7 +54,7 @@ class Clouds:
 
     @property
     def means(self) -> Array:
-        """(T, 2) azimuth and elevation."""
+        """(T, 2) azimuth and elevation, of the particles near the centre."""
         return self._moments.means
 
     @property

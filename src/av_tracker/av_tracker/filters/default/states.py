@@ -43,13 +43,16 @@ TALKING = SPEECH | (OTHER & (LOUDSPEAKER | SCREEN))
 
 _KIND = np.array([KINDS.index(kind) for kind, _ in STATES])
 _SAME_KIND = _KIND[:, None] == _KIND
+_WHILE_SOUNDING = 0.03
 _LEAST_CHANGE = 1e-6
 """No verdict is for ever, nor so sure that evidence cannot undo it."""
 
 
 def _kind_prior(p: Parameters) -> Array:
     """Over the states, each with the probability of its kind."""
-    odds = np.array([p.person, p.shadowed, p.noise, p.loudspeaker, p.screen, p.motor, p.own_voice, 1.0])
+    odds = np.array(
+        [p.person, p.person * p.shadowed, p.noise, p.loudspeaker, p.screen, p.motor, p.own_voice, 1.0]
+    )
     return (odds / odds.sum())[_KIND]
 
 
@@ -79,10 +82,12 @@ def transition(p: Parameters) -> Array:
     # A change of kind keeps silence silent, and sound sounding.
     keeps = np.where(SILENT[:, None], SILENT, starts)
     anew = np.where(CLUTTER, p.emergence, np.where(SILENT, 0, p.change)) + _LEAST_CHANGE
+    # Each new sound at a person is judged afresh, and one that goes on keeps its verdict.
+    pace = np.where(SILENT, 1, _WHILE_SOUNDING)
     kind = keeps * (
         anew[:, None] * _kind_prior(p)
         + p.death * np.outer(HUMAN, CLUTTER)
-        + p.shadow_begins * np.outer(PERSON, SHADOWED)
-        + p.shadow_ends * np.outer(SHADOWED, PERSON)
+        + p.shadow_begins * np.outer(PERSON * pace, SHADOWED)
+        + p.shadow_ends * np.outer(SHADOWED * pace, PERSON)
     )
     return (kind + np.diag(1 - kind.sum(axis=1))) @ activity

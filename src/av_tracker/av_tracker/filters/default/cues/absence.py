@@ -22,6 +22,7 @@ TERMS = {
     "moving": s.DEVICE | s.ROBOT,
     "scattered_sounding": s.EXISTS & s.SOUNDING,
     "glimpsed": s.EXISTS & s.SILENT,
+    "shadowed_moving": s.SHADOWED,
 }
 _MARGINS = math.radians(6), math.radians(3)
 """How far inside the picture a track must be: one that was only heard, and one that was seen."""
@@ -36,7 +37,7 @@ def features(scan: Scan, tracks: list[Bernoulli], clouds: Clouds, ambiguity: Amb
     for track, strayed, speed in zip(tracks, clouds.scattered.tolist(), clouds.speeds.tolist(), strict=True):
         speed, is_lost = min(abs(speed), 0.5), -math.inf < track.seen_at < scan.time
         glimpsed = math.exp((track.born_at - track.active_at) / 0.7) if is_lost else 0
-        values += 0, 0, 0, 0, 0, strayed, speed, strayed, glimpsed
+        values += 0, 0, 0, 0, 0, strayed, speed, strayed, glimpsed, speed
     rows = np.array(values, float).reshape(-1, len(TERMS))
     views = [view for view in scan.views_of(FaceEvidence) if view.sight.searched and view.camera_pose]
     unseen = [row for row, track in enumerate(tracks) if track.seen_at < scan.time] if views else []

@@ -6,7 +6,11 @@ from av_localization.core.geometry import Array
 from av_tracker.filters.default import states as s
 from av_tracker.filters.default.track import Bernoulli
 
-TERMS = {"speech_bias": s.TALKING, "overlap_speech": s.SPEECH, "overlap_long_speech": s.SPEECH}
+TERMS = {
+    "speech_bias": s.TALKING,
+    "overlap_speech": s.SPEECH,
+    "overlap_long_speech": s.SPEECH,
+}
 _PAUSE_S = 1.0
 """A longer silence ends a spell."""
 _YIELDING_S, _LONG_S = 1.0, 8.0
