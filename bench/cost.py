@@ -27,9 +27,9 @@ def speed(data: Data) -> Table:
     party = data.scene("party")
     sound = data.without_video(party)
     works: list[tuple[str, Callable[[], Cost], float]] = [
-        ("Locating and tracking sound", lambda: _locating(sound), 0.2),
-        ("`avtrack track` on the sound", lambda: tracked(data, sound)[1], 0.4),
-        ("`avtrack track` on the whole", lambda: tracked(data, party)[1], 2.0),
+        ("Locating and tracking sound", lambda: _locating(sound), 0.15),
+        ("`avtrack track` on the sound", lambda: tracked(data, sound)[1], 0.3),
+        ("`avtrack track` on the whole", lambda: tracked(data, party)[1], 1.8),
     ]
     for name, work, target in works:
         costs = sorted((work() for _ in range(1 if data.quick else 5)), key=attrgetter("ratio"))
@@ -56,7 +56,7 @@ def _jobs(data: Data) -> Iterator[tuple[str, Path]]:
     for count in data.some([2, 4, 8, 16]):
         yield f"{count} microphones", data.simulate(_conversation(2, rig={"array": _array(count)}))
     yield "8 microphones at 48 kHz", _at_48_khz(data, data.simulate(_conversation(2)))
-    for count in data.some([1, 2, 4, 8]):
+    for count in data.some([1, 2, 4, 8, 12]):
         scene = _conversation(count, picture={"width": 640, "height": 480, "fps": 30})
         yield f"{count} {'people' if count > 1 else 'person'}, 640 x 480", data.simulate(scene)
     for width, height in data.some([(320, 240), (640, 480), (1280, 720), (1920, 1080)]):

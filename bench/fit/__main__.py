@@ -47,8 +47,7 @@ def main() -> None:
         runs = {each: run(each, args.cache, replace(Parameters(), **zeroed)) for each in args.recordings}
         print_table(_figures(runs))
         print()
-        outcomes = [reliability.outcomes(done.estimates, read_truth(each)) for each, done in runs.items()]
-        print_table(reliability.table([outcome for each in outcomes for outcome in each]))
+        print_table(reliability.table(_outcomes(runs)))
 
 
 def fit_to(recordings: list[Path], cache: Path, rounds: int) -> Parameters:
@@ -62,7 +61,19 @@ def fit_to(recordings: list[Path], cache: Path, rounds: int) -> Parameters:
         sequences = [*sequences[-2:], [each for done in runs.values() for each in done.sequences]]
         parameters, cost = fitted(parameters, [each for part in sequences for each in part])
         print(f"\nThe cost of a step is now {cost:.4f}.\n", flush=True)
-    return parameters
+    return calibrated(parameters, recordings, cache)
+
+
+def calibrated(p: Parameters, recordings: list[Path], cache: Path) -> Parameters:
+    found = _outcomes({each: run(each, cache, p) for each in recordings})
+    exists = reliability.rescaled(found, "p_exists", p.exists_scale)
+    return replace(
+        p, exists_scale=exists, speech_scale=reliability.rescaled(found, "p_speech", p.speech_scale)
+    )
+
+
+def _outcomes(runs: dict[Path, Run]) -> list[reliability.Outcome]:
+    return [o for each, done in runs.items() for o in reliability.outcomes(done.estimates, read_truth(each))]
 
 
 def _figures(runs: dict[Path, Run]) -> Table:

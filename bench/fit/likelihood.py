@@ -123,7 +123,8 @@ def write(parameters: Parameters) -> None:
     for name in [*TERMS, *RATES]:
         value = float(f"{getattr(parameters, name):.3g}")
         text = re.sub(rf"( {name}: float = _fitted\(\s*)[^,]+", rf"\g<1>{value}", text)
-    text = re.sub(r"( same_person: .* = _fitted\(\s*)\([^)]+\)", rf"\g<1>{parameters.same_person}", text)
+    for name in ("same_person", "exists_scale", "speech_scale"):
+        text = re.sub(rf"( {name}: .* = _fitted\(\s*)\([^)]+\)", rf"\g<1>{getattr(parameters, name)}", text)
     path.write_text(text)
 
     text = f'"""{network_weights.__doc__}"""\n\n# fmt: off\n'

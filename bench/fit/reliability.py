@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logit
 
 from av_tracker.core.estimates import YES, Estimate
 from av_tracker.evaluation import GHOST_DEG, MATCH_DEG, SETTLING_S
@@ -38,6 +40,16 @@ def outcomes(estimates: list[Estimate], truth: dict[int, list[Target]]) -> Itera
                 yield "p_speech", track.p_speech, False
             elif target.human == 1 and not math.isnan(target.sounding):
                 yield "p_speech", track.p_speech, target.sounding == 1
+
+
+def rescaled(found: list[Outcome], name: str, scale: tuple[float, ...]) -> tuple[float, ...]:
+    """The scale for `report.calibrated` that would have been right, where `scale` was in use."""
+    stated, true = np.reshape([pair for each, *pair in found if each == name], (-1, 2)).T
+    # The few who are wrong and sure, such as a radio that was never seen, would flatten all the rest.
+    unsure = np.abs(stated - 0.5) < 0.47
+    log_odds, signs = logit(stated[unsure]), 2 * true[unsure] - 1
+    slope, offset = minimize(lambda w: np.logaddexp(0, -signs * (w[0] * log_odds + w[1])).sum(), [1, 0]).x
+    return round(float(slope * scale[0]), 2), round(float(slope * scale[1] + offset), 2)
 
 
 def table(found: list[Outcome]) -> Table:

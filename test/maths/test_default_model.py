@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from bench.fit.chain import Sequences
 from bench.fit.likelihood import RATES, Objective, fitted
+from bench.fit.reliability import rescaled
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
@@ -22,6 +23,7 @@ from av_tracker.filters.default.cues.face import Sighting, learn
 from av_tracker.filters.default.likelihood import MEASURES, TERMS
 from av_tracker.filters.default.parameters import Parameters
 from av_tracker.filters.default.population import Population
+from av_tracker.filters.default.report import calibrated
 
 P = Parameters()
 quick = settings(max_examples=20, derandomize=True, deadline=None)
@@ -38,9 +40,8 @@ def test_the_chain_conserves_probability(rates):
 
 def test_every_fitted_parameter_is_one_that_the_fit_sets():
     declared = {field.name for field in fields(Parameters) if field.metadata["fitted"]}
-    assert (
-        declared <= {*TERMS, *RATES, "same_person", "sound_hidden", "sound_output"} and set(RATES) <= declared
-    )
+    others = {"same_person", "sound_hidden", "sound_output", "exists_scale", "speech_scale"}
+    assert {*RATES, *others} <= declared <= {*TERMS, *RATES, *others}
 
 
 @quick
@@ -89,6 +90,13 @@ def test_the_fit_finds_the_log_likelihood_ratio_of_two_gaussians():
     found, _ = fitted(start, list(sequences(np.random.default_rng(0), 40, 60)), 900)
     # log N(x; 2, 1) - log N(x; 0, 1) = 2x - 2
     assert found.lips_mouth == pytest.approx(2, abs=0.3)
+
+
+def test_odds_that_are_stated_twice_too_high_are_halved():
+    chances = np.random.default_rng(0).uniform(0.05, 0.9, (2, 20_000))
+    found = [("p", calibrated(p, (1, np.log(2))), (draw - 0.05) / 0.85 < p) for p, draw in chances.T]
+    assert rescaled(found, "p", (1, 0)) == pytest.approx((1, -np.log(2)), abs=0.06)
+    assert [calibrated(p, (2, np.log(3))) for p in (0, 0.25, 1)] == pytest.approx([0, 0.25, 1])
 
 
 def head(azimuth_deg, colours, face_id):

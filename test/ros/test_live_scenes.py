@@ -126,6 +126,30 @@ def test_a_node_that_is_killed_and_restarted_tracks_again_within_a_second_of_inp
     assert speech_at(robot.estimates, 12, 6.5, 7) > 0.7
 
 
+def test_two_people_keep_their_ids_when_vision_restarts_and_numbers_the_faces_anew(graph, render):
+    # The one who comes second has the larger face, so a new search finds her first.
+    first = {"name": "first", "azimuth_deg": 14, "distance": 1.3, "turns": []}
+    second = {"name": "second", "azimuth_deg": {0.5: -60, 2: -14}, "distance": 0.8, "turns": []}
+    robot = Robot(graph, render({"duration_s": 6, "people": [first, second]}))
+    vision = [robot.start(node) for node in NODES][1]
+
+    def from_right_to_left():
+        faces = sorted(from_message(SightEvidence, robot.sights[-1]).faces, key=lambda face: -face.u)
+        people = sorted((t for t in robot.estimates[-1].tracks if t.is_person), key=lambda t: t.azimuth)
+        return [face.id for face in faces], [person.id for person in people]
+
+    robot.ready().play(3.5)
+    faces, people = from_right_to_left()
+    vision.kill()
+    vision.wait()
+    robot.start("vision")
+    robot.wait_for("vision")
+    robot.wait_for_discovery("vision: camera")
+    robot.play(6)
+    new_faces, same_people = from_right_to_left()
+    assert new_faces != faces and same_people == people and len(people) == 2
+
+
 def test_asoh_runs_across_the_three_nodes(graph, talk_folder, tmp_path):
     robot = Robot(graph, talk_folder)
     for node in NODES:

@@ -102,6 +102,4 @@ def test_a_silent_visitor_is_faced_and_after_they_walk_off_the_head_goes_home(ru
 def test_a_wall_echo_does_not_draw_the_head(run):
     room = {"size": [5, 4, 2.6], "origin": [2, 0.5, 1.3], "rt60_s": 0.7}
     trace = run({"duration_s": 8, "room": room, "people": [person("a", 60, (2, 8), distance=1.8)]})
-    assert trace.pans_deg.min() > -1 and trace.arrival(60, 2) < 3
-    if trace.arrival(60, 2) >= 2.5:
-        pytest.xfail("an unseen talker in a reverberant room is faced after 2.6 s, not within 2.5 s")
+    assert trace.pans_deg.min() > -1 and trace.arrival(60, 2) < 2.5

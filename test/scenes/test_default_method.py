@@ -2,9 +2,14 @@
 
 import csv
 import itertools
+import shutil
 
+import h5py
 import numpy as np
 import pytest
+import soundfile
+import yaml
+from scipy.signal import fftconvolve
 
 from av_tracker.evaluation import evaluate
 from av_tracker.methods import load_settings
@@ -62,6 +67,29 @@ def test_sixty_four_microphones_two_centimetres_apart_hear_one_talker(run):
     rig = {"array": {"channels": list(range(64)), "positions": grid}}
     figures, rows = run(duration_s=3, rig=rig, picture=None, people=[person(35, [(0.5, 3)])])
     assert len(ids(rows)) == 1 and figures["total"] <= 0.1 and figures["azimuth_deg"] <= 4, figures
+
+
+def test_a_talker_ahead_of_two_measured_ears_is_ahead_and_speaks(render, tmp_path):
+    """Ahead and behind differ only by a notch that both ears share, as on a real head."""
+    azimuths, taps = np.radians(np.arange(0, 360, 5.0)), np.arange(64) - 20
+    sides = np.sin(azimuths)[:, None, None] * np.array([[1], [-1]])
+    notch = 0.3 * np.cos(azimuths)[:, None, None]
+    responses = (1 + 0.5 * sides) * (np.sinc(taps + 5 * sides) + notch * np.sinc(taps - 3 + 5 * sides))
+    with h5py.File(tmp_path / "head.sofa", "w") as file:
+        file["Data.IR"], file["Data.SamplingRate"], file["Data.Delay"] = responses, [16000.0], [[0, 0]]
+        file["SourcePosition"] = np.column_stack([np.degrees(azimuths), 0 * azimuths, 1 + 0 * azimuths])
+        file["SourcePosition"].attrs["Type"] = np.bytes_("spherical")
+    scene = render({"duration_s": 5, "rig": {"array": PAIR}, "picture": None, "people": [person(0)]})
+    recording = shutil.copytree(scene, tmp_path / "recording")
+    voice, rate = soundfile.read(recording / "audio.flac")
+    heard = fftconvolve(voice[:, :1], responses[0].T, axes=0)
+    soundfile.write(
+        recording / "audio.flac", heard + np.random.default_rng(0).normal(0, 1e-4, heard.shape), rate
+    )
+    (recording / "rig.yaml").write_text(yaml.safe_dump({"array": PAIR | {"responses": "../head.sofa"}}))
+    track(recording, tmp_path / "out")
+    figures = evaluate(recording, tmp_path / "out")
+    assert figures["total"] <= 0.1 and figures["ghost"] == 0, figures
 
 
 def test_a_talker_thirty_degrees_above_a_flat_array_is_found_there(run):
@@ -131,16 +159,16 @@ def test_a_mask_makes_an_unseen_voice_a_loudspeaker(run):
 
 
 @pytest.mark.parametrize(
-    "face",
+    ("face", "doubt_s"),
     [
-        {"photographs": [{"name": "photo", "distance": 0.9}]},
-        {"people": [person(0, [], sway=2, distance=0.9)]},
+        ({"photographs": [{"name": "photo", "distance": 0.9}]}, 0.6),
+        ({"people": [person(0, [], sway=2, distance=0.9)]}, 1.2),
     ],
     ids=["a photograph", "a swaying listener"],
 )
-def test_a_loudspeakers_words_are_not_credited_to(run, face):
-    figures, _ = run(loudspeakers=[radio(0, turns=[(2, 5)], distance=1.2)], **face)
-    assert figures["e2"] <= 0.15, figures
+def test_a_loudspeakers_words_are_soon_not_credited_to(run, face, doubt_s):
+    _, rows = run(loudspeakers=[radio(0, turns=[(2, 5)], distance=1.2)], **face)
+    assert speech_s(row for row in rows if row["time_s"] > 2 + doubt_s) == 0
 
 
 @pytest.mark.parametrize(

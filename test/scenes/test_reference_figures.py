@@ -36,8 +36,6 @@ def test_speech_is_placed_in(scene, tmp_path):
         assert (
             figures["azimuth_deg"] <= 2 and max(figures["ids_per_person"], figures["persons_per_id"]) <= 1.25
         )
-    if scene in ("radio", "party") and 0.02 < figures["ghost"] <= 0.15:
-        pytest.xfail("a false track lasts for some seconds")
     assert figures["ghost"] <= 0.02, figures
 
 
@@ -46,6 +44,7 @@ def test_the_speakers_head_is_held_by_a_camera_that_was_calibrated_by_ear(tmp_pa
     assert main(["calibrate", str(DATA / "scenes" / "meeting-calibration"), "--out", str(rig)]) == 0
     for scene in ("walk", "clutter", "occlusion", "chat"):
         figures = figures_of(DATA / "scenes" / f"meeting-{scene}", tmp_path / scene, rig)
+        assert figures["total"] <= 0.1, (scene, figures)
         assert figures["head_px"] <= 2 and figures["head_lost"] <= 0.05, (scene, figures)
 
 
@@ -54,4 +53,4 @@ def test_real_sources_are_found(tmp_path):
     found, ghost, error = (
         fmean(figures[name] for figures in each) for name in ("found", "ghost", "azimuth_deg")
     )
-    assert found >= 0.9 and ghost <= 0.05 and error <= 1.6, (found, ghost, error)
+    assert found >= 0.94 and ghost <= 0.02 and error <= 1.6, (found, ghost, error)

@@ -13,9 +13,11 @@ from av_tracker.methods import METHODS_FOLDER
 from av_tracker.recordings.bag.encoder import Encoder, Message, nanoseconds
 from av_tracker.recordings.protocol import EPOCH
 from av_tracker.ros.driver_topics import DriverTopics
+from av_tracker.ros.publisher_guard import PublisherGuard
 from av_tracker.simulation.acoustics import HOP_S
 from av_tracker.simulation.head import JOINTS, SimulatedHead
 from av_tracker.simulation.scene import load_scene
+from av_tracker.tf.decoder import JOINT_TYPE
 
 _BUNDLED = METHODS_FOLDER.parent / "closed_loop"
 
@@ -26,6 +28,8 @@ class SimulatedHeadNode(Node[SimulationSettings]):
         path = Path(self.settings.scene or _BUNDLED / "scene.yaml").expanduser()
         self._head = SimulatedHead(load_scene(path, self.rig))
         self._encoder, self._topics = Encoder(self._head.world.scene.recorded_rig), DriverTopics(self)
+        self._guard = PublisherGuard(self)
+        self._guard.check_first([Message("joint_states", JOINT_TYPE, {})])
         self._joint_states = self.create_publisher(JointState, "joint_states", 10)
         self._positions = Topic(self, "head_controller/commands", "std_msgs/msg/Float64MultiArray", 1)
         self._trajectories = Topic(
@@ -39,12 +43,13 @@ class SimulatedHeadNode(Node[SimulationSettings]):
     def _step(self) -> None:
         self._read_commands()
         inputs, time = self._head.step(), self._head.time
+        messages = [message for item in inputs for message in self._encoder.encode(item)]
+        self._guard.check(messages)
         state = JointState(header=to_header(EPOCH + time), name=JOINTS, position=self._head.angles.tolist())
         self._joint_states.publish(state)
         self._topics.tick(nanoseconds(time))
-        for item in inputs:
-            for message in self._encoder.encode(item):
-                self._topics.publish(message)
+        for message in messages:
+            self._topics.publish(message)
 
     def _read_commands(self) -> None:
         for command in self._positions.take():

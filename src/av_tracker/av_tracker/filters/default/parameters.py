@@ -57,6 +57,12 @@ class Parameters:
     facing_deg: float = _set(14.0, "A face that is turned less is towards the robot", "deg")
     facing_spread_deg: float = _set(4.0, "How unsure that limit is", "deg")
 
+    # What is reported
+    exists_scale: tuple[float, ...] = _fitted(
+        (0.96, 0.92), "The slope and offset of the log odds of `p_exists`"
+    )
+    speech_scale: tuple[float, ...] = _fitted((1.08, -0.06), "The same of `p_speech`")
+
     # The kind of a new track, as odds against clutter
     person: float = _fitted(0.0312, "A person")
     shadowed: float = _set(0.15, "A person with a loudspeaker behind them, against one without")

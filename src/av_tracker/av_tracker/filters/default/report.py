@@ -26,10 +26,12 @@ def reported(population: Population, scan: Scan, settings: Settings, p: Paramete
     shown = [
         _report(track, variances[row], scattered[row], scan, settings, p)
         for row, track in enumerate(population.tracks)
-        if track.label and track.previous and track.previous[0].exists > _SHOWN_FROM
+        if track.label and track.previous
         if scan.time - track.active_at < settings.targets.patience_s
     ]
-    return tuple(sorted(shown, key=lambda track: track.id))
+    return tuple(
+        sorted((track for track in shown if track.p_exists > _SHOWN_FROM), key=lambda track: track.id)
+    )
 
 
 def _report(
@@ -39,8 +41,10 @@ def _report(
     (belief, angles), time, origin = track.previous, scan.time, scan.array_pose.translation
     azimuth, elevation = wrap(angles.item(0)), angles.item(1)
     # Somebody who is silent may be in the room, yet no longer where the track is.
-    exists = min(belief.exists - scattered * (belief.exists - belief.audible), 1)
-    human, speech = min(belief.human_if_exists, 1), min(belief.speech, 1)
+    there = belief.exists - scattered * (belief.exists - belief.audible)
+    exists, human = calibrated(there, p.exists_scale), min(belief.human_if_exists, 1)
+    sounding = min(belief.audible / (there + 1e-300), 1)
+    speech = min(calibrated(belief.speech, p.speech_scale), exists * min(human, sounding))
     targets = settings.targets
     masked = any(
         abs(wrap(azimuth - math.radians(mask))) <= math.radians(targets.mask_radius_deg)
@@ -52,7 +56,7 @@ def _report(
     speech *= track.has_face or track.voiced
     across, up = (min(math.sqrt(variance + _LEAST_STD**2), math.pi) for variance in variances)
     heard = Track(
-        track.label, azimuth, elevation, exists, min(belief.audible / exists, 1), human, speech,
+        track.label, azimuth, elevation, exists, sounding, human, speech,
         across, up, seen=track.examined,
     )  # fmt: skip
     if not track.has_face:
@@ -68,6 +72,13 @@ def _report(
         p_facing=facing.probability(track, p) if unseen_s < _IN_VIEW_S else math.nan,
         in_view=unseen_s < _IN_VIEW_S,
     )
+
+
+def calibrated(probability: float, scale: tuple[float, ...]) -> float:
+    """Platt's scaling: the log odds times the first number, plus the second."""
+    slope, offset = scale
+    yes, no = math.exp(offset) * max(probability, 0) ** slope, max(1 - probability, 0) ** slope
+    return yes / (yes + no)
 
 
 def _covariance(azimuth: float, elevation: float, around: float, up: float, away: float) -> Array:
