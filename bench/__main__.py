@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from av_localization.errors import InputError
-from bench import accuracy, cost, endurance, extras, interruptions, voices
+from bench import accuracy, cost, endurance, extras, interruptions, visits, voices
 from bench.baseline import baseline_cost
 from bench.data import Data, print_table
 
@@ -28,6 +28,7 @@ ON_REQUEST = {
     "endurance": endurance.hour,
     "words": voices.words,
     "interruptions": interruptions.interruptions,
+    "visits": visits.visits,
 }
 
 

@@ -35,7 +35,8 @@ def interruptions(data: Data) -> Table:
         "gain",
         "false utterances",
     ]
-    scenes = [folder for folder in data.folders("scenes") if _has_playback(folder)] if data.reference else []
+    rigs = sorted(data.reference.glob("**/rig.yaml")) if data.reference else []
+    scenes = [rig.parent for rig in rigs if any(rig.parent.glob("dry-*")) and _has_playback(rig.parent)]
     rows, false = [], 0
     for scene in scenes or [data.simulate(_scene(seed), f"interrupt-{seed}") for seed in data.some(range(4))]:
         dry, microphone = soundfile.read(next(scene.glob("dry-*")))[0], first_microphone(scene)

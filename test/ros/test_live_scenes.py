@@ -127,9 +127,9 @@ def test_a_node_that_is_killed_and_restarted_tracks_again_within_a_second_of_inp
 
 
 def test_two_people_keep_their_ids_when_vision_restarts_and_numbers_the_faces_anew(graph, render):
-    # The one who comes second has the larger face, so a new search finds her first.
-    first = {"name": "first", "azimuth_deg": 14, "distance": 1.3, "turns": []}
-    second = {"name": "second", "azimuth_deg": {0.5: -60, 2: -14}, "distance": 0.8, "turns": []}
+    # The one who comes second has the clearer face, so a new search finds that first.
+    first = {"name": "first", "azimuth_deg": -14, "distance": 0.8, "turns": [], "face": 1}
+    second = {"name": "second", "azimuth_deg": {0.5: 60, 2: 14}, "distance": 1.3, "turns": [], "face": 0}
     robot = Robot(graph, render({"duration_s": 6, "people": [first, second]}))
     vision = [robot.start(node) for node in NODES][1]
 

@@ -1,6 +1,7 @@
 """The simulator, against answers worked out by hand and against pyroomacoustics on its own."""
 
 import csv
+from itertools import pairwise
 
 import numpy as np
 import pyroomacoustics
@@ -12,7 +13,7 @@ from av_localization.audio.block import RATE
 from av_localization.config.settings import SensorSettings
 from av_localization.core.geometry import Pose
 from av_localization.vision.detectors import FaceDetector, whole_picture
-from av_localization.vision.lips import LipReader
+from av_localization.vision.lips import face_patch, pixel_change
 from av_tracker.simulation.random_scenes import random_scene
 from av_tracker.simulation.scene import LOOKS, Scene
 from av_tracker.simulation.world import World
@@ -102,15 +103,13 @@ def test_each_face_is_detected_where_the_truth_has_it(face):
 
 
 @pytest.mark.parametrize("look", range(LOOKS))
-def test_the_landmarks_read_each_mouth_moving_with_its_voice(look):
-    scene = world(people=[{"name": "a", "face": look, "voice": look, "distance": 1}])
-    detector, reader = FaceDetector(SensorSettings()), LipReader(SensorSettings())
-    read, loudness = [], []
-    for frame in scene.pictures():
-        (face,) = detector.find_in(frame.image, whole_picture(320, 240))
-        read.append(reader.read(frame.image, face)[0])
-        loudness.append(scene.dry["a"].samples[round(frame.time * RATE) :][:800].std())
-    assert np.corrcoef(read, loudness)[0, 1] > 0.7
+def test_each_mouth_moves_while_its_voice_sounds(look):
+    talker = {"name": "a", "face": look, "voice": look, "distance": 1, "sway": 0, "turns": [[1, 4]]}
+    frames = list(world(duration_s=3, people=[talker]).pictures())
+    (face,) = FaceDetector(SensorSettings()).find_in(frames[0].image, whole_picture(320, 240))
+    patches = [face_patch(frame.image, face) for frame in frames]
+    changes = [pixel_change(*pair, face.mouth_offset)[0] for pair in pairwise(patches)]
+    assert np.median(changes[16:]) > 0.1 > 2 * max(changes[:12])
 
 
 def test_a_head_behind_another_or_out_of_view_has_no_pixel():
