@@ -77,9 +77,9 @@ class Objective:
     def __call__(self, variables: list[Array], data: Sequences) -> tuple[float, list[Array]]:
         """The cost with its priors, and the gradient."""
         likelihood, rates, features = self._likelihood(variables), variables[3], data.features.astype(float)
-        (logs, units), chain = likelihood.logs(features), self._chain(rates)
+        (logs, classes, units), chain = likelihood.logs(features), self._chain(rates)
         value, d_logs, *d_chain = cost(data, logs, *chain)
-        d_classes = d_logs @ CLASSES.T
+        d_classes = d_logs @ CLASSES.T * (classes == units @ likelihood.output)  # None where it was capped.
         d_hidden = d_classes @ likelihood.output[MEASURES:].T * (1 - units[:, MEASURES:] ** 2)
         d_rates = [
             sum(np.vdot(d, new - old) for d, new, old in zip(d_chain, self._chain(moved), chain, strict=True))

@@ -43,10 +43,11 @@ class Target:
 def read_truth(recording: Path) -> dict[int, list[Target]]:
     """By tenths of a second."""
     frames, evident = defaultdict(list), set()
+    is_filmed = any(recording.glob("video.*"))
     numbers = "azimuth_deg", "human", "sounding", "u_px", "v_px"
     for row in read_table(recording / "truth.csv", ["time_s", "target", *numbers]):
         name, (azimuth, human, sounding, u, v) = row.cells["target"], map(row.number, numbers)
-        if sounding != 0 or (human and not math.isnan(u)):
+        if sounding != 0 or (human and is_filmed and not math.isnan(u)):
             evident.add(name)
         target = Target(name, azimuth, human, sounding, (u, v), name in evident)
         frames[round(10 * row.number("time_s"))].append(target)

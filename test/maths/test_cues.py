@@ -100,9 +100,14 @@ def test_a_track_is_measured_against_its_past_and_its_neighbour():
     assert (talker.votes, talker.offset, talker.rival, other.votes) == pytest.approx((math.log(4), 0.5, 0, 0))
 
 
-def test_the_network_adds_its_hidden_units_to_the_measures():
-    classes, _ = snapshots.network(np.array([[1.0, 2]]), np.array([[1], [-0.25]]), np.array([[1], [3], [-2]]))
-    assert classes.item() == pytest.approx(7 - 2 * math.tanh(0.5))
+def test_the_network_adds_its_hidden_units_and_lets_silence_make_no_source():
+    nothing = snapshots.Measures(1, 2, *[0] * 22)
+    measures = np.array([nothing, nothing._replace(best=3), nothing._replace(seen=1)], float)
+    hidden, output = np.zeros((24, 1)), np.zeros((25, 6))
+    hidden[:2, 0], output[[0, 1, -1]] = (1, -0.25), [[1], [3], [-2]]
+    expected = np.full((3, 6), 7 - 2 * math.tanh(0.5))
+    expected[0, 2] = 0
+    assert snapshots.network(measures, hidden, output)[0] == pytest.approx(expected)
 
 
 def test_talking_on_counts_against_the_one_who_began_first():

@@ -121,6 +121,12 @@ def test_an_id_survives_long_pauses_and_then_the_list_empties(run):
     assert 28 < rows[-1]["time_s"] < 40 and len(rows) > 10 * (rows[-1]["time_s"] - 2)
 
 
+def test_nobody_comes_to_be_in_a_room_that_has_fallen_silent(run):
+    rig = {"array": {"preset": "respeaker-usb-v2"}}
+    _, rows = run(duration_s=40, rig=rig, picture=None, people=[person(-80, [(1, 3)])])
+    assert len(ids(rows)) == 1
+
+
 def test_an_unseen_walker_keeps_one_id(run):
     figures, rows = run(duration_s=6, picture=None, people=[person({1: 60, 6: 240}, [(1, 6)])])
     assert len(ids(rows)) == 1 and figures["total"] <= 0.1 and figures["azimuth_deg"] <= 4, figures

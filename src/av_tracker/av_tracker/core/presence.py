@@ -11,7 +11,7 @@ from av_tracker.core.estimates import Estimate, Track
 from av_tracker.core.settings import Settings
 
 ARRIVAL_S = 0.2
-"""How long a silent person must be there. A returning one often gets their old id back meanwhile."""
+"""How long a silent person must be seen. A returning one often gets their old id back meanwhile."""
 DEPARTURE_S = 0.3
 """How long a person must be missing."""
 _STAYS = 0.2
@@ -127,7 +127,8 @@ class Presence:
         if track.in_view:
             person, record.seen_azimuth = replace(person, last_seen=time), track.azimuth
         record.person, record.until = self._heard(person) if track.speaking else person, time
-        if record.here or not (track.speaking or _lasts(time - record.since, ARRIVAL_S)):
+        is_shown = track.seen or track.in_view
+        if record.here or not (track.speaking or (is_shown and _lasts(time - record.since, ARRIVAL_S))):
             return []
         record.here, record.person = (
             True,

@@ -30,7 +30,7 @@ class Likelihood(NamedTuple):
             np.array(p.sound_hidden), np.array(p.sound_output), np.array([getattr(p, n) for n in TERMS])
         )
 
-    def logs(self, features: Array) -> tuple[Array, Array]:
-        """(T, states) for features (T, MEASURES and then TERMS), and the network's units."""
+    def logs(self, features: Array) -> tuple[Array, Array, Array]:
+        """(T, states) for features (T, MEASURES and then TERMS), and what the network gives."""
         classes, units = snapshots.network(features[:, :MEASURES], self.hidden, self.output)
-        return classes @ snapshots.CLASSES + features[:, MEASURES:] * self.weights @ SETS, units
+        return classes @ snapshots.CLASSES + features[:, MEASURES:] * self.weights @ SETS, classes, units

@@ -79,10 +79,18 @@ class Measures(NamedTuple):
     """From 0 for a straight array to 1 for a round one."""
 
 
+_BEST, _SEEN = map(Measures._fields.index, ("best", "seen"))
+_SILENT, _PROVEN = 2, 1.0
+
+
 def network(measures: Array, hidden: Array, output: Array) -> tuple[Array, Array]:
     """(T, CLASSES) log likelihoods for (T, Measures), and the units that they are a weighted sum of."""
     units = np.concatenate([measures, np.tanh(measures @ hidden)], axis=1)
-    return units @ output, units
+    classes = units @ output
+    # Silence may keep a source that has been heard or seen, but must not make one.
+    unproven = (measures[:, _BEST] < _PROVEN) & (measures[:, _SEEN] == 0)
+    np.minimum(classes[:, _SILENT], 0, out=classes[:, _SILENT], where=unproven)
+    return classes, units
 
 
 class Snapshots:
