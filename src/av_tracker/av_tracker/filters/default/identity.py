@@ -59,6 +59,8 @@ class Identities:
             is_open = track.seen_at == time and 0 < looks <= _SETTLED_LOOKS and looks % 3 == 0
             if (track.label and not is_open) or track in replaced or track.belief.exists < 0.5:
                 continue
+            if track.label is None and not self._is_confirmed(track):
+                continue
             if track.label is None:
                 # Until lately it may have been only clutter.
                 track.born_at = max(track.born_at, time - _LINGERING_S)
@@ -77,6 +79,11 @@ class Identities:
             elif track.label is None:
                 track.label = next(self._unused)
         return replaced
+
+    def _is_confirmed(self, track: Bernoulli) -> bool:
+        """A wall's echo lasts as a faint noise does, so a noise must also have been clear at some time."""
+        is_clear = max(track.levels.best, track.levels.steady) > self._p.clear_noise
+        return is_clear or track.has_face or (track.voiced and track.belief.human_if_exists > 0.5)
 
     def _check_looks(self, track: Bernoulli, tracks: list[Bernoulli], time: float) -> None:
         """A track may go on with another's head, where two pass or where one leaves and one comes.
