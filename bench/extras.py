@@ -46,7 +46,8 @@ def real(data: Data) -> Table:
         yield [f"AV16.3 seq30, person {person}", "share of pictures with that face found", share]
     for name, figures in _nao(data, extras / "nao-head" / "responses.mat").items():
         for figure in ("found", "ghost", "azimuth_deg"):
-            yield [f"A NAO head, {name}", f"`{figure}`", fmean(each[figure] for each in figures)]
+            values = [each[figure] for each in figures if figure in each]
+            yield [f"A NAO head, {name}", f"`{figure}`", fmean(values)]
 
 
 def _folder(data: Data, media: Path, positions: Array | None, **more: str) -> Path:

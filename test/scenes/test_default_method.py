@@ -13,6 +13,7 @@ from scipy.signal import fftconvolve
 
 from av_tracker.evaluation import evaluate
 from av_tracker.methods import load_settings
+from av_tracker.simulation.scene import LOOKS
 from av_tracker.tracking import track
 
 PAIR = {"channels": [0, 1], "positions": [[0, 0.05, 0], [0, -0.05, 0]]}
@@ -205,6 +206,12 @@ def test_a_face_too_small_for_the_whole_picture_is_found_where_its_voice_is(run)
         return next((row["time_s"] for row in rows if row["distance_m"] > 0), 5)
 
     assert found_at(True) < min(found_at(False), 1)
+
+
+@pytest.mark.parametrize("face", range(LOOKS))
+def test_a_small_face_of_any_skin_is_a_person_beside_a_radio(run, face):
+    figures, _ = run(people=[person(12, distance=2.2, face=face)], loudspeakers=[radio(-18, level_db=-6)])
+    assert figures["total"] <= 0.1 and figures["found"] >= 0.95, figures
 
 
 def test_a_near_talker_is_one_target_despite_parallax(run):
