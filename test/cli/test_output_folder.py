@@ -21,20 +21,7 @@ from av_tracker.cli.main import main
 from av_tracker.core.estimates import Estimate, Head, Track
 from av_tracker.outputs.privacy import scratch_folder
 from av_tracker.outputs.timeline import continuous
-
-BRIEF = {
-    "duration_s": 3,
-    "picture": None,
-    "people": [{"name": "talker", "azimuth_deg": 40, "turns": [[0.5, 3]]}],
-}
-
-
-def avtrack(*words):
-    return main(["track", *map(str, words)])
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from track_command import BRIEF, avtrack, contents
 
 
 def wait_for(condition):

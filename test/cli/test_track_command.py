@@ -31,21 +31,9 @@ from av_tracker.recordings.bag.writer import BagWriter
 from av_tracker.recordings.opening import open_recording
 from av_tracker.recordings.protocol import due
 from av_tracker.tracking import Extras, track
+from track_command import BRIEF, avtrack, contents
 
 ALWAYS = {"avtrack.json", "speaker.csv", "speech.rttm", "tracks.csv", "tracks.png"}
-BRIEF = {
-    "duration_s": 3,
-    "picture": None,
-    "people": [{"name": "talker", "azimuth_deg": 40, "turns": [[0.5, 3]]}],
-}
-
-
-def avtrack(*words):
-    return main(["track", *map(str, words)])
-
-
-def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture
