@@ -65,8 +65,7 @@ def test_a_manifest_gets_nothing_removed_that_is_read_or_of_another_kind(render,
     shutil.copy(brief / "audio.flac", brief / "voices/1 interview.wav")
     soundfile.write(brief / "voices/77.wav", *soundfile.read(brief / "audio.flac"))
     before = contents(brief)
-    listed = [str(path.relative_to(brief)) for path in before]
-    (brief / "avtrack.json").write_text(json.dumps({"files": listed}))
+    (brief / "avtrack.json").write_text(json.dumps({"files": list(before)}))
     assert avtrack(brief / "voices/77.wav", "--rig", brief / "rig.yaml", "--out", brief, "--overwrite") == 0
     assert contents(brief).items() >= before.items()
 
@@ -90,7 +89,9 @@ def test_results_are_no_more_readable_than_the_input(brief, tmp_path, of_file, o
         assert avtrack(brief, "--out", tmp_path / "out", "--voices", "--report") == 0
     finally:
         os.umask(umask)
-    assert {path.stat().st_mode & 0o777 for path in contents(tmp_path / "out")} == {wanted}
+    assert {(tmp_path / "out" / name).stat().st_mode & 0o777 for name in contents(tmp_path / "out")} == {
+        wanted
+    }
 
 
 def alive_in(group):

@@ -130,7 +130,9 @@ def test_two_people_keep_their_ids_when_vision_restarts_and_numbers_the_faces_an
     # The one who comes second has the clearer face, so a new search finds that first.
     first = {"name": "first", "azimuth_deg": -14, "distance": 0.8, "turns": [], "face": 1}
     second = {"name": "second", "azimuth_deg": {0.5: 60, 2: 14}, "distance": 1.3, "turns": [], "face": 0}
-    robot = Robot(graph, render({"duration_s": 6, "people": [first, second]}))
+    robot = Robot(
+        graph, render({"duration_s": 6, "people": [each | {"sway": 0} for each in (first, second)]})
+    )
     vision = [robot.start(node) for node in NODES][1]
 
     def from_right_to_left():

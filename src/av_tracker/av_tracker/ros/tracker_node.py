@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from av_msgs import msg as av_msgs
+from rclpy.duration import Duration
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 
@@ -89,6 +90,9 @@ class TrackerNode(Node[Settings]):
     def destroy_node(self) -> None:
         self._publish_events(self._speech.finish())
         self._announce(self._presence.finish())
+        # Messages go out on a thread of their own, which would end before it has sent these.
+        for publisher in (self._events, self._person_events):
+            publisher.wait_for_all_acked(Duration(seconds=1))
         super().destroy_node()
 
     def _forget(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
