@@ -8,6 +8,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logit
 
+from av_localization.core.geometry import Array
 from av_tracker.core.estimates import YES, Estimate
 from av_tracker.evaluation import GHOST_DEG, MATCH_DEG, SETTLING_S
 from bench.data import Table
@@ -42,9 +43,13 @@ def outcomes(estimates: list[Estimate], truth: dict[int, list[Target]]) -> Itera
                 yield "p_speech", track.p_speech, target.sounding == 1
 
 
+def _stated_and_true(found: list[Outcome], name: str) -> Array:
+    return np.reshape([pair for each, *pair in found if each == name], (-1, 2)).T
+
+
 def rescaled(found: list[Outcome], name: str, scale: tuple[float, ...]) -> tuple[float, ...]:
     """The scale for `report.calibrated` that would have been right, where `scale` was in use."""
-    stated, true = np.reshape([pair for each, *pair in found if each == name], (-1, 2)).T
+    stated, true = _stated_and_true(found, name)
     # The few who are wrong and sure, such as a radio that was never seen, would flatten all the rest.
     unsure = np.abs(stated - 0.5) < 0.47
     log_odds, signs = logit(stated[unsure]), 2 * true[unsure] - 1
@@ -55,7 +60,7 @@ def rescaled(found: list[Outcome], name: str, scale: tuple[float, ...]) -> tuple
 def table(found: list[Outcome]) -> Table:
     yield ["stated: true (rows)", *(f"{k / 5:g} to {(k + 1) / 5:g}" for k in range(5))]
     for name in NAMES:
-        stated, true = np.reshape([pair for each, *pair in found if each == name], (-1, 2)).T
+        stated, true = _stated_and_true(found, name)
         fifths = [np.minimum(stated * 5, 4).astype(int) == k for k in range(5)]
         cells = (
             f"{stated[k].mean():.2f}: {true[k].mean():.2f} ({k.sum()})" if k.any() else "" for k in fifths

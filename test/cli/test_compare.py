@@ -8,12 +8,7 @@ from av_tracker.cli.main import main
 from av_tracker.evaluation import evaluate
 from av_tracker.methods import method_names
 from av_tracker.outputs.palette import COLOURS
-
-BRIEF = {
-    "duration_s": 3,
-    "picture": None,
-    "people": [{"name": "talker", "azimuth_deg": 40, "turns": [[0.5, 3]]}],
-}
+from track_command import BRIEF
 
 
 def compare(*words):

@@ -71,14 +71,13 @@ class BinModel:
         self.axes = axes.T
         self._metric = axes * self.extents
 
-    def whiten(self, snapshots: Array) -> Array:
+    def whiten(self, snapshots: Array, bins: Array | slice = ALL) -> Array:
         """(bins, N, all microphones) to (bins, N, used ones), in which diffuse sound is white."""
-        return (np.ascontiguousarray(snapshots).view(np.float32) @ self._whitening).view(np.complex64)
+        return (np.ascontiguousarray(snapshots).view(np.float32) @ self._whitening[bins]).view(np.complex64)
 
     def signatures(self, directions: Array, bins: Array | slice = ALL) -> Array:
         """Whitened steering vectors, not yet of unit length, shaped as by `Steering.vectors`."""
-        vectors = self._steering.vectors(directions, bins)
-        return (vectors.view(np.float32) @ self._whitening[bins]).view(np.complex64)
+        return self.whiten(self._steering.vectors(directions, bins), bins)
 
     def match(self, snapshots: Array, directions: Array, bins: Array | slice = ALL) -> Array:
         """c (..., K, N) for unit snapshots (..., K, used microphones) in those bins, and (..., N, 3)."""

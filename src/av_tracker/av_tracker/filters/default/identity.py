@@ -59,19 +59,12 @@ class Identities:
             is_open = track.seen_at == time and 0 < looks <= _SETTLED_LOOKS and looks % 3 == 0
             if (track.label and not is_open) or track in replaced or track.belief.exists < 0.5:
                 continue
-            if track.label is None and not self._is_confirmed(track):
-                continue
             if track.label is None:
+                if not self._is_confirmed(track):
+                    continue
                 # Until lately it may have been only clutter.
                 track.born_at = max(track.born_at, time - _LINGERING_S)
-            # Nobody is seen in two places.
-            before = min(track.born_at + _OVERLAP_S, time - _OVERLAP_S / 2)
-            lost = [t for t in tracks + self.gone if t.label and t.seen_at < before and t is not track]
-            odds = [self._odds(track, other) for other in lost]
-            earlier = lost[odds.index(max(odds))] if odds else None
-            if earlier and max(odds) > (_SURE_ODDS if _looks_tell(track, earlier) else 1) + sum(odds) - max(
-                odds
-            ):
+            if earlier := self._predecessor(track, tracks, time):
                 self.gone = [other for other in self.gone if other is not earlier]
                 self._succeed(track, earlier)
                 if _has_ended(earlier, track):
@@ -79,6 +72,18 @@ class Identities:
             elif track.label is None:
                 track.label = next(self._unused)
         return replaced
+
+    def _predecessor(self, track: Bernoulli, tracks: list[Bernoulli], time: float) -> Bernoulli | None:
+        """Whoever was lost and is likelier to be this track than all others and a newcomer together."""
+        # Nobody is seen in two places.
+        before = min(track.born_at + _OVERLAP_S, time - _OVERLAP_S / 2)
+        lost = [t for t in tracks + self.gone if t.label and t.seen_at < before and t is not track]
+        if not (odds := [self._odds(track, other) for other in lost]):
+            return None
+        best = max(odds)
+        earlier = lost[odds.index(best)]
+        newcomer = _SURE_ODDS if _looks_tell(track, earlier) else 1
+        return earlier if best > newcomer + sum(odds) - best else None
 
     def _is_confirmed(self, track: Bernoulli) -> bool:
         """A wall's echo lasts as a faint noise does, so a noise must also have been clear at some time."""
