@@ -54,8 +54,8 @@ def fit_to(recordings: list[Path], cache: Path, rounds: int) -> Parameters:
     parameters = Parameters()
     parameters = replace(parameters, same_person=same_person(recordings, cache) or parameters.same_person)
     sequences = []
-    for _ in range(rounds):
-        runs = {each: run(each, cache, parameters, learning=True) for each in recordings}
+    for seed in range(rounds):
+        runs = {each: run(each, cache, parameters, seed, learning=True) for each in recordings}
         print_table(_figures(runs))
         # The last rounds' tracks count too, or a fit would forget the mistakes that it has just mended.
         sequences = [*sequences[-2:], [each for done in runs.values() for each in done.sequences]]

@@ -18,6 +18,7 @@ from av_tracker.filters.default.parameters import Parameters
 from av_tracker.outputs.tables import SpeakerTable, TrackTable
 from bench.fit.cache import cached_scans
 from bench.fit.chain import Sequence
+from bench.fit.strangers import with_other_faces
 from bench.fit.truth import allowed_states, importance, read_truth
 
 
@@ -30,6 +31,8 @@ class Run:
 
 def run(recording: Path, cache: Path, parameters: Parameters, seed: int = 0, learning: bool = False) -> Run:
     rig, scans = cached_scans(recording, cache)
+    if learning:
+        scans = with_other_faces(scans, np.random.default_rng([seed, *recording.name.encode()]))
     truth, steps = read_truth(recording) if learning else {}, defaultdict(list)
 
     class Watched(MultiBernoulliFilter):

@@ -11,7 +11,8 @@ from av_localization.core.evidence import Cut, Face, FaceEvidence, OnsetEvidence
 from av_localization.core.geometry import Pose, normalised, unit_vectors
 from av_localization.core.lens import Lens
 from av_localization.vision.appearance import looks
-from av_localization.vision.cuts import CutDetector
+from av_localization.vision.changes import Changes
+from av_localization.vision.cuts import cut_strength
 from av_localization.vision.lips import face_patch, pixel_change
 from av_localization.vision.outlines import head_of
 from av_tracker.core.filter import Scan, View
@@ -190,11 +191,27 @@ def test_the_mouths_change_leaves_out_the_heads_motion_and_the_light():
     ids=["a screen", "one side", "the whole picture"],
 )
 def test_a_cut_is_a_sudden_change_on_both_sides_of_a_face(changed, strength):
-    detector, picture, faces = CutDetector(), textured(0), [Face(1, 160, 100, 24, 1)]
+    changes, picture, found = Changes(), textured(0), []
     cut = picture.copy()
     cut[changed] = textured(1)[changed]
-    found = [detector.strengths(each, k / 15, faces)[0] for k, each in enumerate([picture, picture, cut])]
+    for k, each in enumerate([picture, picture, cut]):
+        changes.take(each, k / 10)
+        found.append(cut_strength(changes, Face(1, 160, 100, 24, 1)))
     assert found == pytest.approx([0, 0, strength], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("changed", "head_u", "pixels"),
+    [(np.s_[60:200, 224:256], 60, [(240, 60)]), (np.s_[60:200, 224:256], 220, []), (np.s_[:, :], 60, [])],
+    ids=["somebody new", "an arm", "a turn of the camera"],
+)
+def test_what_stirs_away_from_the_known_heads_draws_a_look(changed, head_u, pixels):
+    changes, moved = Changes(), textured(0)
+    moved[changed] = 255 - moved[changed]
+    changes.take(textured(0), 0)
+    changes.take(moved, 0.1)
+    found = changes.stirring([Face(1, head_u, 40, 24, 1)])
+    assert np.reshape(found, (-1, 2)) == pytest.approx(np.reshape(pixels, (-1, 2)), abs=4)
 
 
 def test_a_cut_counts_against_the_face_that_it_took():

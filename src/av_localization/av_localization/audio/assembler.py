@@ -58,6 +58,11 @@ class BlockAssembler:
         self._played.append(chunk)
 
     @property
+    def missing_s(self) -> float:
+        """How much more sound the next block needs."""
+        return self._stream.missing_s if self._stream else 0.0
+
+    @property
     def echo_delay_s(self) -> float | None:
         """From the playback to its echo; None until an echo has been found."""
         delay = self._stream.canceller.delay if self._stream else None
@@ -94,7 +99,9 @@ class _Stream:
         if first.rate != RATE:
             # The better qualities hold the sound back twice as long, for a band that is hardly used.
             self._resampler = soxr.ResampleStream(first.rate, RATE, len(self._channels), quality="LQ")
-        self._read = 0
+        self._read = self._taken = 0
+        self._gathered: list[Array] = []
+        """Small chunks wait here until they complete a block."""
         self._last_gap = -np.inf
         self._recent = np.zeros((len(self._channels), 0), np.float32)
         self._done: list[Block] = []
@@ -110,22 +117,34 @@ class _Stream:
         recent = self._read - _SURPLUS_REMEMBERED_S * self.clock.rate
         return len({position for position in self.clock.dropped_at if position > recent}) > 2
 
+    @property
+    def missing_s(self) -> float:
+        return (BLOCK_SAMPLES - self._filled) / RATE - (self._read - self._taken) / self.clock.rate
+
     def push(self, chunk: AudioChunk) -> list[Block]:
-        step = round(self.clock.rate * STEP_S)
         for position, samples in self.clock.push(chunk):
             if position != self._read:
+                self._take_gathered()
                 self._skip_to(position)
-            # In steps, so that health is judged on the sound of each block however long the chunk is.
-            for start in range(0, len(samples), step):
-                self._take(samples[start : start + step].T[self._channels])
+            self._gathered.append(samples[:, self._channels])
+            self._read += len(samples)
+            if self.missing_s < 0.5 / RATE:
+                self._take_gathered()
         done, self._done = self._done, []
         return done
 
     def play(self, chunk: Playback) -> None:
         self.from_topic.push(chunk, self.clock.origin + self.clock.drift, self._index * BLOCK_SAMPLES)
 
+    def _take_gathered(self) -> None:
+        gathered, self._gathered, self._taken = self._gathered, [], self._read
+        if gathered:
+            samples, step = np.concatenate(gathered).T, round(self.clock.rate * STEP_S)
+            # In steps, so that health is judged on the sound of each block however long the chunk is.
+            for start in range(0, samples.shape[1], step):
+                self._take(samples[:, start : start + step])
+
     def _take(self, samples: Array) -> None:
-        self._read += samples.shape[1]
         recent = samples if samples.shape[1] >= WINDOW else np.concatenate([self._recent, samples], axis=1)
         self._recent = recent[:, -WINDOW:]
         if self._resampler:
@@ -137,7 +156,7 @@ class _Stream:
             nothing = np.zeros((0, len(self._channels)), np.float32)
             self._write(self._resampler.resample_chunk(nothing, last=True).T)
             self._resampler.clear()
-        self._read = self._last_gap = position
+        self._read = self._taken = self._last_gap = position
         index, filled = divmod(round(position * RATE / self.clock.rate) + BLOCK_SAMPLES // 2, BLOCK_SAMPLES)
         if index > self._index:
             if self._present.any():

@@ -19,7 +19,7 @@ class SoundSettings(Section):
 
 
 class SightSettings(Section):
-    rate_hz: float = setting(15.0, "Pictures examined each second, at most", "Hz", live=True, gt=0, le=120)
+    rate_hz: float = setting(10.0, "Pictures examined each second, at most", "Hz", live=True, gt=0, le=120)
     search_hz: float = setting(3.0, "Searches for new faces each second", "Hz", live=True, gt=0, le=30)
     look_at_sounds: bool = setting(True, "Look closely where a sound has no face", live=True)
     learn_pose: bool = setting(True, "Let `avtrack track` first learn a camera pose that nothing gives")

@@ -116,7 +116,7 @@ class Window:
     for_bodies: bool = False
     """Whether it was searched for bodies, rather than for faces."""
     by_outline: bool = False
-    """Whether that was by segmenting the window, which finds one person, near its middle."""
+    """Whether that was first by segmenting the window, which finds one person, near its middle."""
 
 
 @dataclass(frozen=True)

@@ -105,9 +105,12 @@ def _subclass(base: type[Value], name: str) -> type[Value] | None:
     return next(filter(None, (_subclass(kind, name) for kind in base.__subclasses__())), None)
 
 
-def _sent_fields(kind: Any) -> dict[str, Any]:
+def _find_sent_fields(kind: Any) -> dict[str, Any]:
     sent = [field.name for field in dataclasses.fields(kind) if field.metadata.get("sent", True)]
     return {name: _hints(kind)[name] for name in sent if name not in ("time", "lens")}
+
+
+_sent_fields: Callable[[Any], dict[str, Any]] = cache(_find_sent_fields)
 
 
 def _to_array(name: str, value: Any) -> av_msgs.Array:

@@ -1,8 +1,7 @@
 """What every node of the suite has: settings, a rig, diagnostics, and timers that outlast a paused clock."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic
@@ -81,13 +80,6 @@ class Node(rclpy.node.Node, Generic[Kind]):
         self.paused = expected and self._last_look[1] == before
         if self.paused:
             self._paused_s += self._last_look[0] - then
-
-    @contextmanager
-    def throttled(self, seconds: float) -> Iterator[None]:
-        """Make the block last at least that long, so that messages gather into a batch meanwhile."""
-        until = time.monotonic() + seconds
-        yield
-        time.sleep(max(until - time.monotonic(), 0))
 
     def is_remapped(self, topic: str) -> bool:
         return is_remapped(self, topic)

@@ -17,7 +17,7 @@ from av_localization.core.inputs import AudioChunk, Frame
 from av_localization.errors import InputError
 from av_localization.ros.diagnostics import ERROR, WARN, Status
 from av_localization.ros.node import Node
-from av_localization.ros.topic import Topic, Wake
+from av_localization.ros.topic import Topic
 from av_localization.vision import decoder as vision
 from av_localization.vision.clock import CameraClock
 
@@ -25,18 +25,18 @@ AUDIO_TOPICS = ("audio/audio_stamped", "audio_stamped", "audio", "audio_out", "a
 """The names that drivers use, stamped ones first. Remapping the first rules out the others."""
 AUDIO_DEPTH = 300
 """Three seconds of the smallest usual chunks: sound waits, whereas pictures are shed."""
-IMAGE_DEPTH = 6
+IMAGE_DEPTH = 8
 LENS_S = 1.0
 """Drivers repeat the lens with every picture, but it seldom changes."""
 SLOW_CAMERA_HZ = 5
 
 
-def audio_topics(node: Node, wake: Wake = None) -> tuple[Topic, Topic]:
+def audio_topics(node: Node) -> tuple[Topic, Topic]:
     """The format and the sound."""
     names = AUDIO_TOPICS[:1] if node.is_remapped(AUDIO_TOPICS[0]) else AUDIO_TOPICS
     infos = dict.fromkeys(_beside(node, name, "audio/audio_info") for name in names)
-    info = Topic(node, list(infos), audio.INFO_TYPE, 1, latched=True, wake=wake)
-    return info, Topic(node, names, audio.STAMPED_TYPES + audio.UNSTAMPED_TYPES, AUDIO_DEPTH, wake=wake)
+    info = Topic(node, list(infos), audio.INFO_TYPE, 1, latched=True)
+    return info, Topic(node, names, audio.STAMPED_TYPES + audio.UNSTAMPED_TYPES, AUDIO_DEPTH)
 
 
 def playback_topics(node: Node) -> tuple[Topic, Topic]:
@@ -46,17 +46,17 @@ def playback_topics(node: Node) -> tuple[Topic, Topic]:
     return info, Topic(node, name, types, PLAYBACK_DEPTH)
 
 
-def camera_topics(node: Node, depth: int = IMAGE_DEPTH, wake: Wake = None) -> tuple[Topic, Topic]:
+def camera_topics(node: Node, depth: int = IMAGE_DEPTH) -> tuple[Topic, Topic]:
     """The lens and the pictures: plain ones if there are any, because compressing costs their driver."""
     name = node.resolve_topic_name("image_raw")
     lens = _beside(node, vision.base_topic(name), "camera_info")
     info = Topic(node, lens, vision.INFO_TYPE, 1, latched=True)
     return info, Topic(
-        node, [name + suffix for suffix in ("", *vision.TRANSPORTS)], vision.IMAGE_TYPES, depth, wake=wake
+        node, [name + suffix for suffix in ("", *vision.TRANSPORTS)], vision.IMAGE_TYPES, depth
     )
 
 
-def channel_topics(node: Node, wake: Wake = None) -> dict[int, Topic]:
+def channel_topics(node: Node) -> dict[int, Topic]:
     """A topic for each channel that the rig uses, if all are published, as `respeaker_ros` does."""
     assert node.rig.array
     stream = node.resolve_topic_name(AUDIO_TOPICS[0] if node.is_remapped(AUDIO_TOPICS[0]) else "audio")
@@ -64,11 +64,7 @@ def channel_topics(node: Node, wake: Wake = None) -> dict[int, Topic]:
     if not all(node.count_publishers(f"{stream}/channel{number}") for number in numbers):
         return {}
     types = audio.UNSTAMPED_TYPES + audio.STAMPED_TYPES
-    # The driver sends them in order, so the last one completes a chunk.
-    return {
-        n: Topic(node, f"{stream}/channel{n}", types, AUDIO_DEPTH, wake=wake if n == numbers[-1] else None)
-        for n in numbers
-    }
+    return {n: Topic(node, f"{stream}/channel{n}", types, AUDIO_DEPTH) for n in numbers}
 
 
 class PlaybackInput:
@@ -100,13 +96,13 @@ class PlaybackInput:
 
 
 class AudioInput:
-    def __init__(self, node: Node, wake: Wake = None) -> None:
+    def __init__(self, node: Node) -> None:
         if node.rig.array is None:
             raise InputError("The rig has no microphones. Describe its `array`.")
-        self._node, self._wake = node, wake
+        self._node = node
         self.decoder: audio.AudioDecoder | ChannelJoiner = audio.AudioDecoder(node.settings.audio)
         self.assembler = BlockAssembler(node.rig.array, node.settings)
-        self._info, self.topic = audio_topics(node, wake)
+        self._info, self.topic = audio_topics(node)
         self._playback = PlaybackInput(node, self.assembler)
         self._channels: dict[int, Topic] = {}
         self._waiting: deque[tuple[Any, float]] = deque(maxlen=AUDIO_DEPTH)
@@ -164,18 +160,19 @@ class AudioInput:
 
     def _find_channels(self) -> None:
         if not self._channels and (self._error or not self._info.count):
-            self._channels = channel_topics(self._node, self._wake)
+            self._channels = channel_topics(self._node)
             if self._channels:
                 self._info.close()
                 self.topic.close()
+                # The driver sends them in order, so the last one completes a chunk.
                 self.topic, self._error = self._channels[max(self._channels)], []
                 self.decoder = ChannelJoiner(self._node.settings.audio, self._channels)
 
 
 class CameraInput:
-    def __init__(self, node: Node, wake: Wake = None) -> None:
+    def __init__(self, node: Node) -> None:
         self._node = node
-        self._info, self.topic = camera_topics(node, wake=wake)
+        self._info, self.topic = camera_topics(node)
         self.decoder = vision.ImageDecoder(node.rig.camera, self.topic.name)
         self.clock = CameraClock(node.rig.camera.delay_s)
         self._error: list[str] = []

@@ -10,17 +10,18 @@ from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from av_localization.ros.diagnostics import ERROR, OK, WARN, Status
 from av_localization.ros.messages import message_class
-from av_localization.ros.node import Node
+from av_localization.ros.node import JOB_PERIOD_S, Node
 from av_localization.ros.transport import discovers_only_this_machine
-
-Wake = Callable[[], object] | None
 
 STALE_S = 1.5
 DROP_SHOWN_S = 5.0
+_REMATCH_S = 1.0
+"""How often a topic that flows looks for other publishers."""
 _OWN_OUTPUTS = re.compile("/annotated_image$|/voices/|/playback/")
 # rclpy would warn that a publisher cannot be heard, just before we match it.
 _QUIET = SubscriptionEventCallbacks(use_default_callbacks=False)
@@ -53,17 +54,16 @@ class Topic:
         depth: int,
         callback: Callable[[Any], object] | None = None,
         latched: bool = False,
-        wake: Wake = None,
         patient: bool = True,
     ) -> None:
         """Reads the first of `names` on which one of `types` ("pkg/msg/Name") is published.
 
-        The newest `depth` messages wait for `take`, and `wake` is called when some do. A `callback` gets each
-        message instead. A `latched` topic also brings what its publishers have kept from before.
+        The newest `depth` messages wait for `take`. A `callback` gets each message instead.
+        A `latched` topic also brings what its publishers have kept from before.
         A `patient` one waits for a lost message to be resent, if the publishers can do that.
         """
         self._node, self._depth, self._latched = node, depth, latched
-        self._callback, self._wake, self._patient = callback, wake, patient
+        self._callback, self._patient = callback, patient
         self._arrived: list[tuple[Any, dict[str, int]]] = []
         names = [names] if isinstance(names, str) else names
         self._names = [node.resolve_topic_name(name) for name in names]
@@ -82,6 +82,7 @@ class Topic:
         self._dropped_why, self._dropped_at = "", -math.inf
         self._received, self._received_running_s = time.monotonic(), node.running_s()
         self._counted = self._received, 0
+        self._matched = self._arrival = -math.inf
         self._match()
         node.periodic_jobs.append(self._match)
 
@@ -103,6 +104,22 @@ class Topic:
     def stale(self) -> bool:
         """Whether nothing has been taken for `STALE_S`."""
         return time.monotonic() - self._received >= STALE_S
+
+    @property
+    def age_s(self) -> float:
+        """Since the last message that was taken arrived, on the machine's clock."""
+        return time.time() - self._arrival
+
+    def wait(self, seconds: float) -> None:
+        """Until there is a message to take, at most that long."""
+        if not self._subscriptions:
+            time.sleep(seconds)
+            return
+        context = self._node.context.handle
+        waiting = rclpy_implementation.WaitSet(len(self._subscriptions), 0, 0, 0, 0, 0, context)
+        for subscription in self._subscriptions:
+            waiting.add_subscription(subscription.handle)
+        waiting.wait(round(seconds * 1e9))
 
     def take(self) -> list[Any]:
         """The messages that have come since the last call, oldest first."""
@@ -161,6 +178,7 @@ class Topic:
             taken = self._once_each(taken)
         if taken:
             self.count += len(taken)
+            self._arrival = taken[-1][1]["received_timestamp"] / 1e9
             self._received, self._received_running_s = time.monotonic(), self._node.running_s()
         return taken
 
@@ -175,13 +193,15 @@ class Topic:
 
     def _deliver(self, message: Any, info: dict[str, int]) -> None:
         self._arrived.append((message, info))
-        if self._callback:
-            for message in self.take():
-                self._callback(message)
-        elif self._wake:
-            self._wake()
+        assert self._callback
+        for message in self.take():
+            self._callback(message)
 
     def _match(self) -> None:
+        now = time.monotonic()
+        if self.count and now - self._received < JOB_PERIOD_S and now - self._matched < _REMATCH_S:
+            return
+        self._matched = now
         best = self._best_offer()
         offer, self.published = best or self._offer, best is not None
         if self._subscriptions and offer == self._offer:
@@ -201,7 +221,7 @@ class Topic:
     def _subscribe(self, kind: Any, durability: DurabilityPolicy, reliable: bool) -> None:
         reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
         qos = QoSProfile(depth=self._depth, reliability=reliability, durability=durability)
-        group = None if self._callback or self._wake else _Polled()
+        group = None if self._callback else _Polled()
         deliver: Any = self._deliver  # rclpy's annotation leaves out the second argument.
         self._subscriptions.append(
             self._node.create_subscription(

@@ -8,16 +8,15 @@ from av_msgs import msg as av_msgs
 from av_localization.audio.block import STEP_S
 from av_localization.config.settings import SensorSettings
 from av_localization.core.evidence import SightEvidence, SoundEvidence
-from av_localization.core.inputs import Frame
 from av_localization.ros.diagnostics import WARN, Status
 from av_localization.ros.messages import EVIDENCE_DEPTH, from_message, from_pose, to_message
 from av_localization.ros.node import Node
+from av_localization.ros.pump import Pump
 from av_localization.ros.sensors import CameraInput
 from av_localization.ros.topic import Topic
 from av_localization.vision.interface import ORIENT_EVERY_S
 from av_localization.vision.sight import Sight
 
-REST_S = 0.06
 BEHIND_S = 0.2
 """A picture this much older than the newest is shed."""
 
@@ -34,24 +33,27 @@ class VisionNode(Node[SensorSettings]):
         self._sounds = Topic(self, "sound_evidence", "av_msgs/msg/SoundEvidence", 5)
         # Read only for the camera's pose, which tells which way is up. The tracker alone follows TF.
         self._tracks = Topic(self, "tracks", "av_msgs/msg/Tracks", 1)
-        self._camera = CameraInput(self, self._on_pictures)
+        self._camera = CameraInput(self)
         self.diagnostics.watch("camera", self._status)
         self.every(ORIENT_EVERY_S, self._orient)
+        Pump(self, self._camera.topic.wait, self._examine)
 
-    def _on_pictures(self) -> None:
-        with self.throttled(REST_S):
-            self._sight.stage.settings = self.settings
-            sounds = [(from_message(SoundEvidence, sound), at) for sound, at in self._sounds.take_timed()]
-            for sound, _ in sounds:
-                self._sight.cue(sound)
-            self._examine(self._camera.take((sound.time + STEP_S / 2, at) for sound, at in sounds))
-
-    def _examine(self, frames: list[Frame]) -> None:
+    def _examine(self) -> float:
+        """The node then sleeps through the pictures that the stage would pass over."""
+        self._sight.stage.settings = self.settings
+        sounds = [(from_message(SoundEvidence, sound), at) for sound, at in self._sounds.take_timed()]
+        for sound, _ in sounds:
+            self._sight.cue(sound)
+        frames = self._camera.take((sound.time + STEP_S / 2, at) for sound, at in sounds)
+        rest_s, age_s = 0.0, self._camera.topic.age_s
         for frame in frames:
-            if frames[-1].time - frame.time < BEHIND_S and (sight := self._sight.process(frame)):
+            behind_s = frames[-1].time - frame.time
+            if behind_s < BEHIND_S and (sight := self._sight.process(frame)):
                 if self._deliver:
                     self._deliver((sight, self._camera.decoder.frame_id))
                 self._evidence.publish(to_message(sight, self._camera.decoder.frame_id))
+                rest_s = 1 / self.settings.sight.rate_hz - behind_s - age_s
+        return rest_s
 
     def _orient(self) -> None:
         for tracks in self._tracks.take():

@@ -21,7 +21,8 @@ from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array
 from av_localization.core.inputs import Frame
 from av_localization.core.time import went_back
 from av_localization.vision.appearance import looks
-from av_localization.vision.cuts import CutDetector
+from av_localization.vision.changes import Changes
+from av_localization.vision.cuts import cut_strength
 from av_localization.vision.detectors import BodyDetector, Detection, FaceDetector, same_face
 from av_localization.vision.landmarks import TurnReader
 from av_localization.vision.lips import face_patch, pixel_change
@@ -32,12 +33,15 @@ from av_localization.vision.tracklets import Tracklet
 MOST_FACES = 12
 _LIKELY_SCORE, _CONFIRMING_SCORE, _SURE_SCORE = 0.6, 0.72, 0.85
 _SURE_BODY_SCORE = 0.75
-_FASTEST_TURN = math.radians(110)
-_READ_EVERY_S, _LOOK_EVERY_S = 0.38, 0.09
+_MOST_KEPT = 4
+_READ_EVERY_S = 0.48, 0.98
+"""How often the landmarks are read of a face at a sound, and of any other."""
+_LOOK_EVERY_S = 0.09
 _USUAL_INTERVAL_S = 1 / 15
 """A face's change grows as the root of the time between pictures, and is given for this one."""
 _CLEAR_VOTES = 4.0
-_HEARD_FOR_S = 0.2
+_HEARD_FOR_S, _SAME_SOUND = 0.45, math.cos(math.radians(14))
+"""A chance peak or an echo is seldom heard twice within that time and that angle."""
 
 
 class FaceStage:
@@ -54,17 +58,25 @@ class FaceStage:
 
     def _reset(self) -> None:
         self._tracklets: list[Tracklet] = []
-        self._scheduler, self._cuts = SearchScheduler(), CutDetector()
+        self._scheduler, self._changes = SearchScheduler(), Changes()
+        self._peaks: list[tuple[float, Array]] = []
         self._sounds: list[tuple[float, Array]] = []
         self._skipped: list[float] = []
+        self._kept: list[Frame] = []
+        """The last of the skipped pictures."""
         self._examined_at = self._looked_at = -math.inf
         self._interval = math.inf
 
     def cue(self, sound: SoundEvidence) -> None:
         if not isinstance(sound, OnsetEvidence):
             return
-        self._sounds = [heard for heard in self._sounds if 0 < sound.time - heard[0] < _HEARD_FOR_S]
-        self._sounds += [(sound.time, peak) for peak in sound.peaks[sound.votes > _CLEAR_VOTES]]
+        earlier, repeated = (
+            [heard for heard in each if 0 < sound.time - heard[0] < _HEARD_FOR_S]
+            for each in (self._peaks, self._sounds)
+        )
+        peaks = [(sound.time, peak) for peak in sound.peaks[sound.votes > _CLEAR_VOTES]]
+        self._peaks = earlier + peaks
+        self._sounds = repeated + [a for a in peaks if any(a[1] @ b[1] > _SAME_SOUND for b in earlier)]
 
     def process(self, frame: Frame) -> FaceEvidence | None:
         if went_back(frame.time, self._examined_at):
@@ -72,26 +84,29 @@ class FaceStage:
         if frame.time <= self._examined_at:
             return None
         if frame.time - self._examined_at < 0.9 / self.settings.sight.rate_hz:
-            self._skipped.append(frame.time)
+            if frame.time > max(self._skipped, default=-math.inf):
+                self._skipped.append(frame.time)
+                self._kept = [*self._kept, frame][-_MOST_KEPT:]
             return None
         self._interval, self._examined_at = frame.time - self._examined_at, frame.time
         skipped, self._skipped = tuple(frame.time - time for time in self._skipped), []
+        kept, self._kept = [each for each in self._kept if each.time < frame.time], []
 
         before = {tracklet: tracklet.face for tracklet in self._tracklets if not tracklet.lost}
         for tracklet in self._tracklets:
-            tracklet.follow(frame.image, frame.time, _FASTEST_TURN * frame.lens.fx)
-        strengths = self._cuts.strengths(frame.image, frame.time, list(before.values()))
-        cuts = tuple(Cut(t.id, cut, t.lost) for t, cut in zip(before, strengths, strict=True) if cut)
+            tracklet.follow(frame, kept)
+        changes = self._changes
+        changes.take(frame.image, frame.time)
+        cuts = tuple(Cut(t.id, cut, t.lost) for t in before if (cut := cut_strength(changes, before[t])))
         sight, sounds = self.settings.sight, self._sound_pixels(frame)
-        window = self._scheduler.choose(frame.time, frame.lens, self._tracklets, sounds, sight.search_hz)
+        lures = sounds * sight.look_at_sounds + changes.stirring([t.face for t in self._tracklets])
+        window = self._scheduler.choose(frame.time, frame.lens, self._tracklets, lures, sight.search_hz)
         if window:
             self._search(frame, window)
-        self._tracklets = [t for t in self._tracklets if t.misses < t.MOST_MISSES and not self._is_hidden(t)]
+        self._tracklets = [t for t in self._tracklets if t.survives() and not self._is_hidden(t)]
         shown = [t for t in self._tracklets if t.confirmed and not t.lost]
-        stalest = min(shown, key=lambda tracklet: tracklet.read_at, default=None)
-        faces = tuple(
-            self._read(frame, t, t is stalest and frame.time - t.read_at > _READ_EVERY_S) for t in shown
-        )
+        due = _due_to_be_read(shown, sounds, frame.time)
+        faces = tuple(self._read(frame, tracklet, tracklet is due) for tracklet in shown)
         # While a head awaits its next look, the search has not shown that there is none.
         searched = (window,) if window and len(shown) == len(self._tracklets) else ()
         return FaceEvidence(
@@ -115,7 +130,7 @@ class FaceStage:
 
     def _sound_pixels(self, frame: Frame) -> list[list[float]]:
         heard = [direction for then, direction in self._sounds if then > frame.time - _HEARD_FOR_S]
-        if not (heard and self._array and self.settings.sight.look_at_sounds):
+        if not (heard and self._array):
             return []
         return frame.lens.pixels(self._array.apply(ASSUMED_DISTANCE_M * np.array(heard))).tolist()
 
@@ -135,7 +150,11 @@ class FaceStage:
     def _detect(self, image: Array, window: Window) -> list[Detection]:
         if not window.for_bodies:
             return self._faces.find_in(image, window)
-        bodies = (self._outlines if window.by_outline else self._bodies).find_in(image, window)
+        # The outline costs a third of the body detector, and is better under long hair.
+        bodies = self._outlines.find_in(image, window) if window.by_outline else None
+        if bodies is not None:
+            return bodies
+        bodies = self._bodies.find_in(image, window)
         return [
             body for body in bodies if body.score > _SURE_BODY_SCORE or self._outlines.confirms(image, body)
         ]
@@ -165,3 +184,13 @@ class FaceStage:
         self._looked_at = frame.time
         colours, textures = zip(*(looks(frame.image, face) for face in faces), strict=True)
         return {"colours": np.array(colours, np.float32), "textures": np.array(textures, np.float32)}
+
+
+def _due_to_be_read(tracklets: list[Tracklet], sounds: list[list[float]], time: float) -> Tracklet | None:
+    """The one whose landmarks are most overdue. Whether somebody faces the robot matters most in speech."""
+    overdue = {}
+    for tracklet in tracklets:
+        face = tracklet.face
+        is_quiet = all(abs(u - face.u) > 2 * face.width for u, _ in sounds)
+        overdue[tracklet] = time - tracklet.read_at - _READ_EVERY_S[is_quiet]
+    return max((each for each in overdue if overdue[each] > 0), key=overdue.__getitem__, default=None)

@@ -11,6 +11,7 @@ from av_localization.vision.network import Network, cut_out
 
 _FACE, _CROWN_TO_CENTRE, _CROWN_TO_CHEST, _LEAST_CHEST = 0.88, 0.65, 2.3, 1.4
 """In widths of the head's outline."""
+_FAINT, _LEAST_SHARE = 0.15, 0.01
 _SCORE = 0.7
 """An outline has no confidence of its own. This is the body detector's on an ordinary back."""
 
@@ -19,12 +20,16 @@ class OutlineDetector:
     def __init__(self, settings: SensorSettings) -> None:
         self._network = Network(OUTLINES, settings.models_folder, darkest=0)
 
-    def find_in(self, image: Array, window: Window) -> list[Detection]:
-        """The highest head near the window's middle column, if it has shoulders."""
+    def find_in(self, image: Array, window: Window) -> list[Detection] | None:
+        """The highest head near the window's middle column, if it has shoulders.
+
+        None if something there may be a person, but shows no such head.
+        """
         crop, to_picture = cut_out(image, np.array([window.u, window.v]), window.size, self._network.side)
-        head = head_of(self._network.run(crop)[0][0, ..., 0] > 0.5)
+        person = self._network.run(crop)[0][0, ..., 0]
+        head = head_of(person > 0.5)
         if head is None:
-            return []
+            return None if np.mean(_middle(person) > _FAINT) > _LEAST_SHARE else []
         u, v = (to_picture @ (*head[:2], 1)).tolist()
         return [Detection(u, v, float(_FACE * head[2] * to_picture[0, 0]), _SCORE)]
 
@@ -41,7 +46,7 @@ class OutlineDetector:
 def head_of(mask: Array) -> tuple[float, float, float] | None:
     """The column and row of a head's centre, and its outline's width, in a square mask."""
     side = len(mask)
-    middle = mask[:, round(0.35 * side) : round(0.65 * side)]
+    middle = _middle(mask)
     crown = int((middle.sum(axis=1) > 0.03 * side).argmax())
     if crown == 0:
         return None
@@ -58,6 +63,10 @@ def head_of(mask: Array) -> tuple[float, float, float] | None:
         return None
     left, right = _run(mask[chest], column)
     return (column, crown + _CROWN_TO_CENTRE * width, width) if right - left > _LEAST_CHEST * width else None
+
+
+def _middle(mask: Array) -> Array:
+    return mask[:, round(0.35 * len(mask)) : round(0.65 * len(mask))]
 
 
 def _run(row: Array, column: int) -> tuple[int, int]:

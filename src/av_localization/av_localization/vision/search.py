@@ -8,8 +8,8 @@ from av_localization.core.lens import Lens
 from av_localization.vision.detectors import close_ups, whole_picture
 from av_localization.vision.tracklets import Tracklet
 
-_CONFIRM_EVERY_S = 1.0
-_FIRST_REVISIT_S, _LAST_REVISIT_S = 0.7, 3.0
+_CONFIRM_EVERY_S = 1.5
+_FIRST_REVISIT_S, _LAST_REVISIT_S = 0.7, 5.0
 _OVERDUE = 1.7
 """After so many of its periods, the routine search goes before all else."""
 _BODIES_EVERY = 6
@@ -18,7 +18,7 @@ _BODIES_EVERY = 6
 
 @dataclass
 class _Look:
-    """A place from which sound has come without a head."""
+    """A place that has sounded or stirred without showing a head."""
 
     window: Window
     time: float
@@ -33,9 +33,9 @@ class SearchScheduler:
         self._searches = 0
 
     def choose(
-        self, time: float, lens: Lens, tracklets: list[Tracklet], sounds: list[list[float]], rate_hz: float
+        self, time: float, lens: Lens, tracklets: list[Tracklet], lures: list[list[float]], rate_hz: float
     ) -> Window | None:
-        """A head in doubt, a sound without a head, an old head, or the routine. `sounds` are pixels."""
+        """A head in doubt, a lure, an old head, or the routine. `lures` are pixels that sound or stir."""
         whole = whole_picture(lens.width, lens.height)
         waited = (time - self._routine_at) * rate_hz
         doubtful = next((tracklet for tracklet in tracklets if tracklet.misses), None)
@@ -44,17 +44,17 @@ class SearchScheduler:
         self._next = [window for window in self._next if _is_empty(window, tracklets)]
         if self._next:
             return self._next.pop(0)
-        if self._searches and waited < _OVERDUE and (window := self._at_sound(time, lens, tracklets, sounds)):
+        if self._searches and waited < _OVERDUE and (window := self._at_lure(time, lens, tracklets, lures)):
             return window
-        return self._routine(time, lens, tracklets) if waited >= 0.95 else None
+        return self._routine(time, lens, tracklets) if waited >= 0.85 else None
 
-    def _at_sound(
-        self, time: float, lens: Lens, tracklets: list[Tracklet], sounds: list[list[float]]
+    def _at_lure(
+        self, time: float, lens: Lens, tracklets: list[Tracklet], lures: list[list[float]]
     ) -> Window | None:
         """For a face and, next, for a body. A place that stays empty is visited less and less."""
         self._looks = [look for look in self._looks if time - look.time < 2 * _LAST_REVISIT_S]
         size = 0.55 * max(lens.width, lens.height)
-        for u, v in sounds:
+        for u, v in lures:
             if not (-0.1 * size < u < lens.width + 0.1 * size and -size / 2 < v < lens.height + size / 4):
                 continue
             # A flat array hardly knows the elevation, so the look leans to the picture's middle.
@@ -66,7 +66,7 @@ class SearchScheduler:
                 look.time, look.wait_s = time, min(2 * look.wait_s, _LAST_REVISIT_S)
             else:
                 self._looks.append(_Look(window, time))
-            self._next = _for_bodies(window)
+            self._next = [_for_bodies(window)]
             return window
         return None
 
@@ -91,12 +91,11 @@ def _check(tracklet: Tracklet, whole: Window, time: float) -> Window:
     face = tracklet.face
     window = Window(face.u, face.v, min(7 * face.width, whole.size))
     tracklet.misses, tracklet.sought_at = max(tracklet.misses + 1, 2), time
-    return [window, *_for_bodies(window)][tracklet.misses - 2]
+    return window if tracklet.misses == 2 else _for_bodies(window)
 
 
-def _for_bodies(window: Window) -> list[Window]:
-    """For a head in that window. The body detector misses some backs, above all under long hair."""
-    return [
-        Window(window.u, window.v + 0.25 * window.size, 1.3 * window.size, for_bodies=True),
-        Window(window.u, window.v + 0.12 * window.size, 0.9 * window.size, for_bodies=True, by_outline=True),
-    ]
+def _for_bodies(window: Window) -> Window:
+    """For a head in that window."""
+    return Window(
+        window.u, window.v + 0.15 * window.size, 1.15 * window.size, for_bodies=True, by_outline=True
+    )

@@ -19,6 +19,7 @@ from av_localization.errors import InputError
 from av_localization.ros.diagnostics import ERROR, OK, WARN, Status
 from av_localization.ros.messages import EVIDENCE_DEPTH, from_message
 from av_localization.ros.node import Node
+from av_localization.ros.pump import Pump
 from av_localization.ros.topic import Topic
 from av_tracker.core.estimates import Estimate
 from av_tracker.core.presence import PersonEvent, Presence
@@ -65,9 +66,7 @@ class TrackerNode(Node[Settings]):
 
         self._own_sights = sights
         self._sights = Topic(self, "sight_evidence", "av_msgs/msg/SightEvidence", EVIDENCE_DEPTH)
-        self._sounds = Topic(
-            self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH, wake=self._update
-        )
+        self._sounds = Topic(self, "sound_evidence", "av_msgs/msg/SoundEvidence", EVIDENCE_DEPTH)
         self._poses = PoseInput(self, self._scheduler.poses)
         self._robot = Topic(self, "robot_speaking", "std_msgs/msg/Bool", 10, latched=True)
 
@@ -85,7 +84,7 @@ class TrackerNode(Node[Settings]):
         )
         self.diagnostics.watch("robot speaking", self._robot_status)
         self.diagnostics.watch("tracking", self._tracking_status)
-        self._timer = self.every(1.2 * STEP_S, self._update)
+        Pump(self, self._sounds.wait, self._update)
 
     def destroy_node(self) -> None:
         self._publish_events(self._speech.finish())
@@ -104,15 +103,15 @@ class TrackerNode(Node[Settings]):
             response.message = f"The {self.settings.filter} filter has no `forget`. Restart the node instead."
         return response
 
-    def _update(self) -> None:
-        """Runs for each piece of sound evidence or, when that is overdue, by the timer."""
-        self._timer.reset()
+    def _update(self) -> float:
+        """Runs for each piece of sound evidence, and when that is overdue. The node never rests."""
         for measurement in self._measurements():
             self._scheduler.filter.settings = self._presence.settings = self.settings
             for estimate in self._scheduler.push(measurement):
                 self._publish(estimate)
         if time.monotonic() - self._estimated_at > SILENCE_S:
             self._publish_events(self._speech.finish())
+        return 0.0
 
     def _measurements(self) -> Iterator[Measurement]:
         """All that has come, with any backlog in the order in which it happened."""
@@ -149,11 +148,12 @@ class TrackerNode(Node[Settings]):
         if self._people.get_subscription_count():
             self._people.publish(to_people(self._presence.people, tracks))
         self._tracks.publish(tracks)
-        self._speaker.publish(to_speaker(estimate, tracks))
+        if self._speaker.get_subscription_count():
+            self._speaker.publish(to_speaker(estimate, tracks))
         self._publish_events(self._speech.push(estimate))
-        # /tf is shared, so each robot's people carry its namespace.
+        # /tf is shared, so each robot's people carry its namespace. One of its readers is this node.
         prefix = f"{self.get_namespace()}/{PERSON_FRAME}".lstrip("/")
-        if people := to_person_frames(estimate, frame, prefix):
+        if self._tf.get_subscription_count() > 1 and (people := to_person_frames(estimate, frame, prefix)):
             self._tf.publish(TFMessage(transforms=people))
 
     def _publish_events(self, events: list[SpeechEvent]) -> None:

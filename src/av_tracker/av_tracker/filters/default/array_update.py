@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from av_localization.audio.block import STEP_S
 from av_localization.core.evidence import OnsetEvidence
 from av_localization.core.geometry import Array
 from av_tracker.core.filter import Scan
@@ -87,6 +88,8 @@ class ArrayUpdate:
             if track.belief.sounding < 0.5 or max(mixture.log_ratios[row]) < (1 if track.label else 3):
                 continue
             track.heard_at = time
+            if track.belief.human_if_exists < 0.5 and track.levels.recent > p.clear_noise:
+                track.played_s += STEP_S
             is_moved = row in self._goals and time - track.seen_at > 0.3
             if is_moved:
                 goal = self._ambiguity.image(self._goals[row], centres[row])

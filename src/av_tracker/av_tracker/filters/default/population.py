@@ -16,7 +16,7 @@ from av_tracker.filters.default.track import Bernoulli
 _LEAST_REAL, _LEAST_LABELLED, _SURE = 0.002, 0.02, 0.99
 """Probabilities of being no clutter: to be kept, to keep a place among the labelled, to be remembered."""
 _MOST_TENTATIVE, _MOST_OWN = 4, 3
-_DEVICE_MEMORY_S, _DORMANT_AFTER_S = 600.0, 2.0
+_DEVICE_MEMORY_S, _DORMANT_AFTER_S, _PLAYED_S = 600.0, 2.0, 1.5
 _UNKNOWN_DISTANCE = 0.6
 """The spread of the log of a distance that was never seen."""
 
@@ -116,5 +116,6 @@ def _states(beliefs: list[Belief]) -> Array:
 
 
 def _is_fixture(track: Bernoulli) -> bool:
-    """A part of the robot, or a device that the camera has judged."""
-    return track.is_own or bool(track.label and track.examined and track.belief.human_if_exists < 0.5)
+    """A part of the robot, or a device that has been heard well and that the camera has judged."""
+    is_device = track.belief.human_if_exists < 0.5 and track.played_s > _PLAYED_S
+    return track.is_own or bool(track.label and track.examined and is_device)

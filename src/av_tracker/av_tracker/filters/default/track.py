@@ -66,6 +66,8 @@ class Bernoulli:
     voiced: bool = False
     """Whether the voice detector has ever found speech at it."""
     heard_at: float = -math.inf
+    played_s: float = 0.0
+    """For how long it has been heard clearly while it was taken for a device."""
     seen_at: float = -math.inf
     spell: tuple[float, float] = (-math.inf, -math.inf)
     """When its latest sound without a long pause began, and when it last sounded."""

@@ -16,7 +16,7 @@ TERMS = {
     "missed_in_whole": s.HEADED,
     "missed_close_up": s.HEADED,
     "missed_body": s.HEADED,
-    "missed_again_silent": s.HEADED & s.SILENT,
+    "missed_again_silent": s.EXISTS & s.SILENT,
     "missed_again_sounding": s.HUMAN & s.SOUNDING,
     "scattered": s.EXISTS & s.SILENT,
     "moving": s.DEVICE | s.ROBOT,
