@@ -23,6 +23,7 @@ USUAL = {
 ON_REQUEST = {
     "everyday": accuracy.everyday,
     "cues": accuracy.cues,
+    "low-power": accuracy.low_power,
     "extras": extras.real,
     "random": accuracy.random_scenes,
     "endurance": endurance.hour,

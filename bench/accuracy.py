@@ -18,6 +18,7 @@ FIGURES = [
     *("total", "e1", "e2", "found", "ghost", "azimuth_deg", "ids_per_person", "persons_per_id", "confused"),
     *("facing_wrong", "head_px", "head_lost", "cpu"),
 ]
+DEMO = Path(__file__).parents[1] / "demo" / "recording"
 RANDOM_SEEDS = range(3000, 3020)
 """Keep these for measuring, and tune on others."""
 CUES: dict[str, dict[str, Any]] = {
@@ -41,12 +42,11 @@ def reference(data: Data) -> Table:
 
 
 def everyday(data: Data) -> Table:
-    """Means over the seeds of each kind, for data that holds folders `KIND-SEED`."""
-    folders = sorted(path.parent for path in data.reference.glob("*-*/truth.csv")) if data.reference else []
-    if not folders:
+    """Means over the seeds of each kind."""
+    if not data.everyday:
         raise InputError("It needs a folder of everyday scenes, each named KIND-SEED. Give that as the data.")
     yield ["kind", "scenes", *FIGURES]
-    for kind, scenes in by_kind(folders).items():
+    for kind, scenes in by_kind(data.everyday).items():
         results = [_figures(data, folder) for folder in data.some(scenes)]
         yield [kind, len(results), *_cells(_combined(results, fmean))]
 
@@ -66,14 +66,24 @@ def random_scenes(data: Data) -> Table:
 
 
 def cues(data: Data) -> Table:
-    """What is lost when one cue is taken away, and by the low-power settings."""
+    """What is lost when one cue is taken away."""
     folders = [f for f in data.some(data.folders("scenes")) if load_rig(f / "rig.yaml").camera.pose]
-    low_power = read_yaml(METHODS_FOLDER.parent / "low-power.yaml")["/**"]["ros__parameters"]
     yield ["`total`", *(folder.name for folder in folders), "mean `ghost`", "mean `cpu`"]
-    for name, overrides in (CUES | {"low-power settings": low_power}).items():
+    for name, overrides in CUES.items():
         results = [_figures(data, folder, **overrides) for folder in folders]
         mean = _combined(results, fmean)
         yield [name, *(figures["total"] for figures in results), mean["ghost"], mean["cpu"]]
+
+
+def low_power(data: Data) -> Table:
+    """On the demo recording and on the everyday scenes, if the data is those."""
+    saving = read_yaml(METHODS_FOLDER.parent / "low-power.yaml")["/**"]["ros__parameters"]
+    yield ["recordings", "`total`, default", "`total`, low power", "CPU, low power to default"]
+    for name, folders in (("The demo", [DEMO]), ("Everyday scenes", data.some(data.everyday))):
+        pairs = [(_figures(data, folder), _figures(data, folder, **saving)) for folder in folders]
+        if pairs:
+            usual, saved = (_combined(results, fmean) for results in zip(*pairs, strict=True))
+            yield [name, usual["total"], saved["total"], round(saved["cpu"] / usual["cpu"], 2)]
 
 
 def _figures(data: Data, folder: Path, **overrides: Any) -> Figures:

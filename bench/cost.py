@@ -12,10 +12,10 @@ import soxr
 from av_localization.errors import InputError
 from av_tracker.evaluation import evaluate
 from av_tracker.methods import load_settings, method_names
-from av_tracker.pipeline import Pipeline
+from av_tracker.pipeline import BATCH_S, Pipeline
 from av_tracker.recordings.opening import open_recording
 from av_tracker.simulation.scene import ring
-from bench.data import Data, Table
+from bench.data import Data, Table, by_kind
 from bench.measure import Cost, command, cost_of, duration_of, tracked
 
 SCALING_S = 16
@@ -23,13 +23,14 @@ PAPERS_INPUT = {"asoh": "turntable", "gatica": "meeting-chat"}
 
 
 def speed(data: Data) -> Table:
-    yield ["work on `party`", "CPU s for 1 s", "ratio", "target"]
-    party = data.scene("party")
-    sound = data.without_video(party)
+    """On `party`, or on the first `chat` of everyday scenes."""
+    scene = by_kind(data.everyday).get("chat", [None])[0] or data.scene("party")
+    yield [f"work on `{scene.name}`", "CPU s for 1 s", "ratio", "target"]
+    sound = data.without_video(scene)
     works: list[tuple[str, Callable[[], Cost], float]] = [
         ("Locating and tracking sound", lambda: _locating(sound), 0.15),
         ("`avtrack track` on the sound", lambda: tracked(data, sound)[1], 0.3),
-        ("`avtrack track` on the whole", lambda: tracked(data, party)[1], 1.8),
+        ("`avtrack track` on the whole", lambda: tracked(data, scene)[1], 1.8),
     ]
     for name, work, target in works:
         costs = sorted((work() for _ in range(1 if data.quick else 5)), key=attrgetter("ratio"))
@@ -42,7 +43,7 @@ def _locating(folder: Path) -> Cost:
     settings = load_settings(overrides={"sound.voice_detector": False})
     recording = open_recording(folder, settings)
     inputs, pipeline = list(recording.inputs()), Pipeline(recording.rig, settings)
-    return cost_of(lambda: deque(pipeline.run(inputs), maxlen=0), recording.duration)
+    return cost_of(lambda: deque(pipeline.run(inputs, BATCH_S), maxlen=0), recording.duration)
 
 
 def scaling(data: Data) -> Table:
@@ -59,6 +60,8 @@ def _jobs(data: Data) -> Iterator[tuple[str, Path]]:
     for count in data.some([1, 2, 4, 8, 12]):
         scene = _conversation(count, picture={"width": 640, "height": 480, "fps": 30})
         yield f"{count} {'people' if count > 1 else 'person'}, 640 x 480", data.simulate(scene)
+    crowd = _conversation(12, spacing_deg=5.5, distance=2.2, picture={"width": 640, "height": 480, "fps": 30})
+    yield "12 people, all in view", data.simulate(crowd)
     for width, height in data.some([(320, 240), (640, 480), (1280, 720), (1920, 1080)]):
         scene = _conversation(2, picture={"width": width, "height": height, "fps": 30})
         yield f"{width} x {height}, 2 people", data.simulate(scene)
@@ -69,13 +72,15 @@ def _array(count: int) -> object:
     return ring(count) if count > 2 else {"channels": [0, 1], "positions": [[0, 0.09, 0], [0, -0.09, 0]]}
 
 
-def _conversation(count: int, **changes: object) -> dict[str, Any]:
-    """People 25° apart, the middle ones in view, who take turns of 2 s."""
+def _conversation(
+    count: int, spacing_deg: float = 25, distance: float = 1.2, **changes: object
+) -> dict[str, Any]:
+    """People in an arc, the middle ones in view, who take turns of 2 s."""
     people = [
         {
             "name": f"person{k}",
-            "azimuth_deg": 25 * (k - (count - 1) / 2),
-            "distance": 1.2,
+            "azimuth_deg": spacing_deg * (k - (count - 1) / 2),
+            "distance": distance,
             "turns": [(start + 0.3, start + 2) for start in range(2 * k, SCALING_S, 2 * count)],
         }
         for k in range(count)

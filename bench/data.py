@@ -36,6 +36,11 @@ class Data:
             return sorted(path.parent for path in self.reference.glob(f"{kind}/*/truth.csv"))
         return [self.scene(name) for name in self.some(list(STAND_INS))] if kind == "scenes" else []
 
+    @property
+    def everyday(self) -> list[Path]:
+        """For data that holds folders `KIND-SEED`."""
+        return sorted(path.parent for path in self.reference.glob("*-*/truth.csv")) if self.reference else []
+
     def has_scene(self, name: str) -> bool:
         return name in STAND_INS or bool(self.reference and (self.reference / "scenes" / name).is_dir())
 

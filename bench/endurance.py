@@ -7,20 +7,36 @@ import av
 import numpy as np
 import soundfile
 
-from bench.data import STAND_INS, Data, Table
+from bench.data import Data, Table
 from bench.measure import command, duration_of
 
 MINUTES = 5, 60
+VISITS = {
+    "duration_s": 60,
+    "robot": {"yaw_deg": {0: 0, 15: 8, 45: -8, 60: 0}},
+    "people": [
+        {
+            "name": f"visitor{k}",
+            "azimuth_deg": {10 * k: 90, 10 * k + 2: 10, 10 * k + 7: 10, 10 * k + 9: -90},
+            "turns": [(10 * k + 2.5, 10 * k + 7)],
+        }
+        for k in range(6)
+    ],
+    "loudspeakers": [{"name": "music", "azimuth_deg": 160, "level_db": -6}],
+}
+"""A visitor every ten seconds. Each is forgotten before they come again, and so is new."""
 
 
 def hour(data: Data) -> Table:
-    yield ["minutes, with `--voices`", "CPU s for 1 s", "peak MB"]
-    scene = data.simulate(STAND_INS["turntable"])
+    yield ["minutes, with `--voices`", "CPU s for 1 s", "peak MB", "voices"]
+    scene = data.simulate(VISITS)
     for minutes in (0.5, 2) if data.quick else MINUTES:
         folder = data.new_folder()
         _repeat(scene, round(60 * minutes / duration_of(scene)), folder)
-        seconds, peak = command("track", folder, "--out", folder / "out", "--voices")
-        yield [minutes, seconds / duration_of(folder), round(peak)]
+        seconds, peak = command(
+            "track", folder, "--out", folder / "out", "--voices", "--set", "targets.memory_s=20"
+        )
+        yield [minutes, seconds / duration_of(folder), round(peak), len(list(folder.glob("out/voices/*")))]
         shutil.rmtree(folder)
 
 

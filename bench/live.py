@@ -221,6 +221,7 @@ def main() -> None:
     parser.add_argument("--method", default="default")
     parser.add_argument("--params-file", type=Path)
     parser.add_argument("--all-in-one", action="store_true", help="one process instead of three")
+    parser.add_argument("--voices", action="store_true", help="the voice node too")
     parser.add_argument("--sim-time", action="store_true", help="the nodes follow /clock")
     parser.add_argument(
         "--minutes", type=float, default=0, help="loop this long: clean, lossy and starved laps"
@@ -238,7 +239,7 @@ def main() -> None:
     with open_player(drivers, encoder, []) as player, closing(processes):
         bench = Bench(args, drivers, player, processes)
         processes.start(processes.names)
-        player.wait_for_listeners(NODES)
+        player.wait_for_listeners((*NODES, *["voices"] * args.voices))
         end = time.monotonic() + 60 * args.minutes
         show("clean", bench.lap())
         while time.monotonic() < end:

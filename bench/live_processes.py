@@ -22,7 +22,7 @@ STARVED_RUN_S, STARVED_WAIT_S = 0.01, 0.24
 
 class Processes:
     def __init__(self, args: argparse.Namespace, one: bool) -> None:
-        self.names = ("all_in_one",) if one else NODES
+        self.names = (*["voices"] * args.voices, *(["all_in_one"] if one else NODES))
         self._prefixes = {"tracker": shlex.split(args.tracker_prefix)}
         self._arguments = ["--ros-args", "--log-level", "error", "-p", f"rig:={args.recording / 'rig.yaml'}"]
         self._arguments += ["-p", f"use_sim_time:={args.sim_time}"]

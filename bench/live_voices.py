@@ -19,7 +19,7 @@ from av_tracker.recordings.protocol import EPOCH
 from av_tracker.ros.player import open_player
 from bench.baseline import baseline_cost
 from bench.live import Drivers, show
-from bench.live_processes import NODES, Processes
+from bench.live_processes import Processes
 
 MOST_TRACKS = 20
 BURST_S = 0.03
@@ -29,10 +29,9 @@ BURST_S = 0.03
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.live_voices", description=__doc__)
     parser.add_argument("recording", type=Path, help="a recording folder")
-    parser.set_defaults(method="default", params_file=None, sim_time=False, tracker_prefix="")
+    parser.set_defaults(method="default", params_file=None, sim_time=False, tracker_prefix="", voices=True)
     args = parser.parse_args()
     drivers, processes = Drivers(open_recording(args.recording, Settings())), Processes(args, one=False)
-    processes.names = (*NODES, "voices")
     encoder = Encoder(drivers.rig, compressed=False, sample_format="S16LE")
     with open_player(drivers, encoder, []) as player, closing(processes):
         node, kind = Node("bench", Settings), "audio_common_msgs/msg/AudioDataStamped"

@@ -17,13 +17,14 @@ from bench.fit.chain import Sequence, Sequences, cost
 
 _FREE = np.array([Parameters.__dataclass_fields__[name].metadata["fitted"] for name in TERMS])
 """The truth does not list the robot's own sounds, so their weights are set."""
-_NETWORK_RIDGE, _RIDGE, _RATE_RIDGE = 6e-4, 3e-5, 4e-4
+_NETWORK_RIDGE, _RIDGE, _RATE_RIDGE = 1.5e-3, 3e-5, 4e-4
 """Precisions of Gaussian priors, for each row: on a weight for a feature of unit size, and on log odds."""
 _BATCH_ROWS, _LARGEST_STEP = 12_000, 0.004
 _EXPECTED = {
     "person": 0.02, "loudspeaker": 0.003, "screen": 0.001, "noise": 0.01,
     "born_sounding": 0.5, "onset": 0.015, "offset": 0.03, "noise_offset": 0.005, "not_speech": 0.03,
     "song": 0.1, "switch": 0.02, "emergence": 0.005, "death": 0.001,
+    "shadowed": 0.2, "shadow_begins": 0.0005, "shadow_ends": 0.01,
 }  # fmt: skip
 """What the rates would be, were there no recordings. Rare events are too few in any set to be left to it."""
 RATES = list(_EXPECTED)

@@ -102,9 +102,9 @@ def test_a_track_is_measured_against_its_past_and_its_neighbour():
 
 
 def test_the_network_adds_its_hidden_units_and_lets_silence_make_no_source():
-    nothing = snapshots.Measures(1, 2, *[0] * 22)
+    nothing = snapshots.Measures(1, 2, *[0] * 20)
     measures = np.array([nothing, nothing._replace(best=3), nothing._replace(seen=1)], float)
-    hidden, output = np.zeros((24, 1)), np.zeros((25, 6))
+    hidden, output = np.zeros((22, 1)), np.zeros((23, 6))
     hidden[:2, 0], output[[0, 1, -1]] = (1, -0.25), [[1], [3], [-2]]
     expected = np.full((3, 6), 7 - 2 * math.tanh(0.5))
     expected[0, 2] = 0
@@ -113,7 +113,7 @@ def test_the_network_adds_its_hidden_units_and_lets_silence_make_no_source():
 
 def test_talking_on_counts_against_the_one_who_began_first():
     radio, person = (track(s.SPEECH, label=k + 1, spell=(began, 10.0)) for k, began in enumerate((6, 8.5)))
-    assert turns.features([radio, person], 10.0) == pytest.approx(np.array([[1, 1, 0.5], [1, 0, 0]]))
+    assert turns.features([radio, person], 10.0) == pytest.approx(np.array([[1, 0.5], [1, 0]]))
     turns.learn(radio, 11.5)
     assert radio.spell == (11.5, 11.5)
 
@@ -162,11 +162,12 @@ def test_a_search_speaks_only_against_what_it_could_have_found_and_less_each_tim
 
 @pytest.mark.parametrize(("width", "weight"), [(12, 0), (24, 0.5), (80, 1)])
 def test_lips_count_by_how_well_they_can_be_read(width, weight):
-    talking = Face(1, 0, 0, width, 0.9, mouth_change=0.4, upper_change=0.05)
-    tracks = [track(resting_level=-0.5), track()]
+    talking = Face(1, 0, 0, width, 0.9, mouth_change=0.4, upper_change=0.05, parting=0.02)
+    tracks = [track(resting_level=-0.5, parting=-0.5), track()]
     rows = lips.features(tracks, {0: face.Sighting([(1.0, talking)])})
     level = math.log(0.425 / 0.2)
-    assert rows[0, :5] == pytest.approx(weight * np.array([1, level, 0, 0, level + 0.5]), abs=1e-9)
+    expected = [1, level, 0, 0, level + 0.5, level, 0.5 * math.tanh(2)]
+    assert rows[0, :7] == pytest.approx(weight * np.array(expected), abs=1e-9)
     assert not rows[1].any()
 
 
@@ -183,6 +184,15 @@ def test_the_mouths_change_leaves_out_the_heads_motion_and_the_light():
     before = face_patch(picture, head)
     still, talking = (pixel_change(before, face_patch(each, head), (0, 0.45)) for each in (moved, opened))
     assert still[0] < 0.1 and talking[0] > 1 and talking[1] < 0.05
+
+
+@pytest.mark.parametrize("cells", [-0.4, 0.4])
+def test_the_lower_lips_shift_is_the_lips_parting(cells):
+    rows = np.indices((52, 52), np.float32)[0]
+    lip = 25.5 + 32 * 0.45
+    before, now = (128 + 60 * np.sin((rows - shift * (rows > lip)) / 2) for shift in (0, cells))
+    parting = pixel_change(before.astype(np.float32), now.astype(np.float32), (0, 0.45))[2]
+    assert parting == pytest.approx(cells / 32, rel=0.15)
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,8 @@ from av_tracker.core.settings import Settings
 if TYPE_CHECKING:
     from av_localization.vision.sight import Sight
 
+BATCH_S = 1.0
+"""A good `batch_s` for a recording."""
 _MOST_PIXELS, _MOST_ITEMS = 10_000_000, 2000
 _Item = Input | Block | SoundEvidence | SightEvidence
 Product = Block | Frame | SoundEvidence | SightEvidence | Estimate

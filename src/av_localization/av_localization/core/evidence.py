@@ -100,6 +100,8 @@ class Face:
     upper face and against the face's contrast."""
     body_score: float = 0.0
     """The body detector's confidence, for a head that was last found by that."""
+    parting: float = math.nan
+    """By how many face widths the lips part in that time; negative as they close."""
 
     @property
     def extent(self) -> tuple[float, float, float]:

@@ -30,7 +30,11 @@ from av_localization.vision.outlines import OutlineDetector
 from av_localization.vision.search import SearchScheduler
 from av_localization.vision.tracklets import Tracklet
 
-MOST_FACES = 12
+MOST_FACES = 16
+CROWDED = (
+    f"More than {MOST_FACES} heads are in view. The others are only heard, and may pass for loudspeakers."
+)
+_CROWDED_S = 5.0
 _LIKELY_SCORE, _CONFIRMING_SCORE, _SURE_SCORE = 0.6, 0.72, 0.85
 _SURE_BODY_SCORE = 0.75
 _MOST_KEPT = 4
@@ -65,7 +69,11 @@ class FaceStage:
         self._kept: list[Frame] = []
         """The last of the skipped pictures."""
         self._examined_at = self._looked_at = -math.inf
-        self._interval = math.inf
+        self._interval, self._crowded_at = math.inf, -math.inf
+
+    @property
+    def faults(self) -> list[str]:
+        return [CROWDED] if self._examined_at < self._crowded_at + _CROWDED_S else []
 
     def cue(self, sound: SoundEvidence) -> None:
         if not isinstance(sound, OnsetEvidence):
@@ -142,7 +150,12 @@ class FaceStage:
                 # A face places the head better than a body does, but patterns pass for unsure faces.
                 if known.misses if window.for_bodies else found.score >= _CONFIRMING_SCORE:
                     known.confirm(found, frame.image, frame.time)
-            elif self._is_likely(found, window) and len(self._tracklets) < MOST_FACES:
+            elif not self._is_likely(found, window):
+                continue
+            elif len(self._tracklets) >= MOST_FACES:
+                if all(tracklet.confirmed for tracklet in self._tracklets):
+                    self._crowded_at = frame.time
+            else:
                 self._tracklets.append(Tracklet(next(self._ids), found, frame.image, frame.time))
                 if found.score < _SURE_SCORE or window.for_bodies:
                     self._tracklets[-1].misses, self._tracklets[-1].confirmed = 1, False
@@ -173,9 +186,11 @@ class FaceStage:
         if self.settings.sight.lips and (face.score or tracklet.readable):
             tracklet.patch = face_patch(frame.image, face)
             if before is not None:
-                mouth_change, upper_change = pixel_change(before, tracklet.patch, tracklet.mouth_offset)
                 scale = math.sqrt(_USUAL_INTERVAL_S / self._interval)
-                face = replace(face, mouth_change=scale * mouth_change, upper_change=scale * upper_change)
+                mouth, upper, parting = pixel_change(before, tracklet.patch, tracklet.mouth_offset)
+                face = replace(
+                    face, mouth_change=scale * mouth, upper_change=scale * upper, parting=scale * parting
+                )
         return face
 
     def _looks(self, frame: Frame, faces: tuple[Face, ...]) -> dict[str, Any]:

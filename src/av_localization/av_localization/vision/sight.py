@@ -30,7 +30,11 @@ class Sight:
     def faults(self) -> list[str]:
         """What is wrong now, each as one line with its remedy."""
         unusable = self._health.faults or [FROZEN] * self._motion.freeze.frozen
-        return unusable + ([self.rotation_fault] if self.rotation_fault else [])
+        return (
+            unusable
+            + getattr(self.stage, "faults", [])
+            + ([self.rotation_fault] if self.rotation_fault else [])
+        )
 
     @property
     def rotation_fault(self) -> str:

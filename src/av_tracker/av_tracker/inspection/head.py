@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator
 from av_localization.core.inputs import Input
 from av_localization.errors import InputError
 from av_tracker.core.settings import Settings
-from av_tracker.pipeline import Pipeline, Product
+from av_tracker.pipeline import BATCH_S, Pipeline, Product
 from av_tracker.tf.joints import Scales
 
-_BATCH_S = 1.0
 _PAST_DOUBT = 120
 """Fits, or half a minute of turning. A recording with fewer is judged at its end."""
 
@@ -23,7 +22,7 @@ class WrongScalesError(Exception):
 def with_right_poses(pipeline: Pipeline, inputs: Iterable[Input], tried: set[Scales]) -> Iterator[Product]:
     """The pipeline's products. Scales that were `tried` before hold only from where they are found."""
     scheduler, joints = pipeline.scheduler, pipeline.scheduler.poses.joints
-    for product in pipeline.run(inputs, _BATCH_S):
+    for product in pipeline.run(inputs, BATCH_S):
         if joints.scales not in tried and scheduler.poses.moved_by_joints:
             tried.add(joints.scales)
             raise WrongScalesError(joints.scales, joints.faults)

@@ -37,8 +37,6 @@ class Levels:
     shares: tuple[float, float] = (0.0, 0.0)
     """Its fresh and its steady snapshots of late, for each diffuse one."""
     best_share: float = 0.0
-    history: list[float] = field(default_factory=lambda: [0.0] * 15)
-    """The log of its snapshots in each of the last blocks."""
     blocks: int = 0
 
     def take(self, strength: float, steady: float, shares: list[float]) -> None:
@@ -84,6 +82,8 @@ class Bernoulli:
     mouth_level: float = math.nan
     resting_level: float = math.nan
     """How much its mouth changed in this step, and how much it does while there is no sound."""
+    parting: float = 0.0
+    """From -1 to 1, as its lips were closing or parting when they were last read."""
     turn: tuple[float, float] | None = None
     """When its face was last read, and how far it has lately been turned from the camera."""
     appearance: Appearance = NO_LOOK

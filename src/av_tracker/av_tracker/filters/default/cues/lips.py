@@ -4,16 +4,18 @@ import math
 
 import numpy as np
 
+from av_localization.core.evidence import Face
 from av_localization.core.geometry import Array
 from av_tracker.filters.default import states as s
 from av_tracker.filters.default.cues.face import Sighting
 from av_tracker.filters.default.track import Bernoulli
 
-_MEASURES = ("bias", "mouth", "upper", "still", "livelier")
+_MEASURES = ("bias", "mouth", "upper", "still", "livelier", "parting", "reversal")
 TERMS = {f"lips_{name}": s.TALKING for name in _MEASURES} | {
     f"listener_{name}": s.SHADOWED & s.OTHER for name in _MEASURES
 }
 _UNREADABLE_PX, _READABLE_PX = 12, 36
+_USUAL_MOUTH, _USUAL_UPPER, _USUAL_PARTING = 0.1, 0.05, 0.005
 _STILL = -0.5
 """Even a calm talker's mouth is seldom below this level."""
 
@@ -21,17 +23,22 @@ _STILL = -0.5
 def features(tracks: list[Bernoulli], assigned: dict[int, Sighting]) -> Array:
     rows = np.zeros((len(tracks), len(_MEASURES)))
     for row, sighting in assigned.items():
+        readable = (sighting.face.width - _UNREADABLE_PX) / (_READABLE_PX - _UNREADABLE_PX)
         for _, face in sighting.readings:
             if not math.isnan(face.mouth_change):
-                mouth = _level(face.mouth_change, 0.1)
-                rows[row, :4] += 1, mouth, _level(face.upper_change, 0.05), max(_STILL - mouth, 0)
-        track = tracks[row]
-        track.mouth_level = rows[row, 1] / rows[row, 0] if rows[row, 0] else math.nan
-        livelier = track.mouth_level - track.resting_level
-        rows[row, 4] = 0 if math.isnan(livelier) else rows[row, 0] * livelier
-        readable = (sighting.face.width - _UNREADABLE_PX) / (_READABLE_PX - _UNREADABLE_PX)
+                rows[row] += _read(tracks[row], face)
         rows[row] *= min(max(readable, 0), 1) / len(sighting.readings)
     return np.concatenate([rows, rows], axis=1)
+
+
+def _read(track: Bernoulli, face: Face) -> tuple[float, ...]:
+    """In speech the lips part and close by turns. A grin is slower."""
+    mouth, speed = _level(face.mouth_change, _USUAL_MOUTH), _level(abs(face.parting), _USUAL_PARTING)
+    before, track.parting = track.parting, math.tanh(face.parting / (2 * _USUAL_PARTING))
+    track.mouth_level = (mouth + speed) / 2
+    livelier = 0 if math.isnan(track.resting_level) else track.mouth_level - track.resting_level
+    upper = _level(face.upper_change, _USUAL_UPPER)
+    return 1, mouth, upper, max(_STILL - mouth, 0), livelier, speed, -before * track.parting
 
 
 def learn(track: Bernoulli) -> None:

@@ -6,11 +6,7 @@ from av_localization.core.geometry import Array
 from av_tracker.filters.default import states as s
 from av_tracker.filters.default.track import Bernoulli
 
-TERMS = {
-    "speech_bias": s.TALKING,
-    "overlap_speech": s.SPEECH,
-    "overlap_long_speech": s.SPEECH,
-}
+TERMS = {"speech_bias": s.TALKING, "overlap_speech": s.SPEECH}
 _PAUSE_S = 1.0
 """A longer silence ends a spell."""
 _YIELDING_S, _LONG_S = 1.0, 8.0
@@ -28,8 +24,7 @@ def features(tracks: list[Bernoulli], time: float) -> Array:
     for row, spell in enumerate(spells):
         if spell > _YIELDING_S:
             over = max((speech for other, speech in talkers if other < spell - _YIELDING_S / 2), default=0)
-            length = min(spell / _LONG_S, 1)
-            rows[row, 1:] = over, over * length
+            rows[row, 1] = over * min(spell / _LONG_S, 1)
     return rows
 
 
