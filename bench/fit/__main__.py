@@ -11,7 +11,7 @@ from av_tracker.filters.default.parameters import Parameters
 from av_tracker.simulation.render import render
 from bench.data import Table, by_kind, print_table
 from bench.fit import reliability
-from bench.fit.likelihood import fitted, write
+from bench.fit.likelihood import fitted, midway, write
 from bench.fit.looks import same_person
 from bench.fit.runs import Run, run
 from bench.fit.scenes import KINDS
@@ -59,7 +59,8 @@ def fit_to(recordings: list[Path], cache: Path, rounds: int) -> Parameters:
         print_table(_figures(runs))
         # The last rounds' tracks count too, or a fit would forget the mistakes that it has just mended.
         sequences = [*sequences[-2:], [each for done in runs.values() for each in done.sequences]]
-        parameters, cost = fitted(parameters, [each for part in sequences for each in part])
+        found, cost = fitted(parameters, [each for part in sequences for each in part])
+        parameters = midway(parameters, found) if seed else found
         print(f"\nThe cost of a step is now {cost:.4f}.\n", flush=True)
     return calibrated(parameters, recordings, cache)
 

@@ -114,6 +114,13 @@ def fitted(start: Parameters, sequences: list[Sequence], steps: int = 1500) -> t
     return objective.parameters(variables), float(np.mean([objective(variables, b)[0] for b in batches]))
 
 
+def midway(a: Parameters, b: Parameters) -> Parameters:
+    """Of two consecutive fits. Each overshoots in mending the last one's mistakes."""
+    values = {name: (getattr(a, name) + getattr(b, name)) / 2 for name in [*TERMS, *RATES]}
+    hidden, output = np.add(a.sound_hidden, b.sound_hidden) / 2, np.add(a.sound_output, b.sound_output) / 2
+    return replace(b, sound_hidden=_matrix(hidden), sound_output=_matrix(output), **values)
+
+
 def _matrix(values: Array) -> tuple[tuple[float, ...], ...]:
     return tuple(map(tuple, (values.round(3) + 0.0).tolist()))
 

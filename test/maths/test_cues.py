@@ -102,9 +102,9 @@ def test_a_track_is_measured_against_its_past_and_its_neighbour():
 
 
 def test_the_network_adds_its_hidden_units_and_lets_silence_make_no_source():
-    nothing = snapshots.Measures(1, 2, *[0] * 20)
+    nothing = snapshots.Measures(1, 2, *[0] * 22)
     measures = np.array([nothing, nothing._replace(best=3), nothing._replace(seen=1)], float)
-    hidden, output = np.zeros((22, 1)), np.zeros((23, 6))
+    hidden, output = np.zeros((24, 1)), np.zeros((25, 6))
     hidden[:2, 0], output[[0, 1, -1]] = (1, -0.25), [[1], [3], [-2]]
     expected = np.full((3, 6), 7 - 2 * math.tanh(0.5))
     expected[0, 2] = 0

@@ -37,6 +37,8 @@ class Levels:
     shares: tuple[float, float] = (0.0, 0.0)
     """Its fresh and its steady snapshots of late, for each diffuse one."""
     best_share: float = 0.0
+    history: list[float] = field(default_factory=lambda: [0.0] * 15)
+    """The log of its snapshots in each of the last blocks."""
     blocks: int = 0
 
     def take(self, strength: float, steady: float, shares: list[float]) -> None:

@@ -32,6 +32,7 @@ CLASSES = np.array(
 )
 """The network's outputs. All voices are one class: sound cannot tell a person from a loudspeaker."""
 _LEAST_CREDIT = 0.2
+_BESIDE = 1 - np.cos(np.radians(14))
 _CLEAR_SHARE, _MOST_MICROPHONES = 8.0, 16
 
 
@@ -64,6 +65,9 @@ class Measures(NamedTuple):
     """The strength of the strongest other track."""
     masking: float
     """The log of the snapshots of the other tracks that exist."""
+    echo: float
+    beside: float
+    """As `_echoes` gives them."""
     rising: float
     """The share of all bins that rise."""
     clutter: float
@@ -138,7 +142,9 @@ class Snapshots:
         log_ratios = mixture.log_ratios[:-1] if mixture else [[-2.0, 0.0]] * len(tracks)
         strengths = [_strength(fresh) for fresh, _ in log_ratios]
         *_, second, first = sorted([0, 0, *strengths])
-        credits = [sum(count) * track.belief.exists for count, track in zip(counts, tracks, strict=True)]
+        wholes = [fresh + steady for fresh, steady in counts]
+        credits = [whole * track.belief.exists for whole, track in zip(wholes, tracks, strict=True)]
+        echoes, besides = _echoes(tracks, wholes, centres)
         count, breadth = (self.model.count, float(self.model.extents[1])) if self.model else (4, 1.0)
         room = (
             mixture.rising if mixture else 0,
@@ -154,7 +160,7 @@ class Snapshots:
             own = counts[row][0], shares[row][0], min(levels.best_share, _CLEAR_SHARE), votes / 3
             place = 10 * offset, abs(height), track.has_face
             rival, masking = second if strength == first else first, max(credited - credits[row], 0)
-            others = rival, math.log1p(masking)
+            others = rival, math.log1p(masking), echoes[row], besides[row]
             found.append(
                 Measures._make(
                     (1, strength, steady, *past, *map(math.log1p, own), *place, *others, *room, breadth)
@@ -162,6 +168,29 @@ class Snapshots:
             )
             levels.take(max(strength, 0), steady, shares[row])
         return found
+
+
+def _echoes(tracks: list[Bernoulli], counts: list[float], centres: Array) -> list[list[float]]:
+    """For each track, its best correlation with a stronger one, and how nearly it has such a one's azimuth.
+
+    An echo comes in the same blocks as its source, and those of floor and ceiling have its azimuth.
+    """
+    for track, count in zip(tracks, counts, strict=True):
+        track.levels.history = [*track.levels.history[1:], math.log1p(count)]
+    if not tracks:
+        return [[], []]
+    histories, level = np.array([track.levels.history for track in tracks]), centres[:, :2]
+    sums, now = np.add.reduce(histories, 1), histories[:, -1]
+    covariances = histories @ histories.T - sums[:, None] * (sums / histories.shape[1])
+    spreads, products = np.sqrt(covariances.diagonal() + 1), level @ level.T
+    lengths = np.sqrt(products.diagonal())
+    likenesses = np.array(
+        [
+            covariances / (spreads[:, None] * spreads) * (sums > sums[:, None]),
+            np.exp((products / (lengths[:, None] * lengths) - 1) / _BESIDE) * (now > now[:, None]),
+        ]
+    )
+    return np.maximum.reduce(likenesses * [track.belief.exists for track in tracks], 2).tolist()
 
 
 def _strength(log_ratio: float) -> float:
