@@ -226,8 +226,8 @@ def test_what_stirs_away_from_the_known_heads_draws_a_look(changed, head_u, pixe
 
 def test_a_cut_counts_against_the_face_that_it_took():
     seen = scan(cuts=(Cut(1, 0.45, True), Cut(2, 0.9, False), Cut(3, 0.2, True)))
-    rows = cuts.features(seen, [track(face_id=k) for k in (1, 2, 3, None)])
-    assert rows == pytest.approx(np.array([[0.2, 0], [0, 0.25], [0, 0], [0, 0]]))
+    rows = cuts.features(seen, [track(face_id=k, seen_at=1.0) for k in (1, 2, 3, None)])
+    assert rows == pytest.approx(np.array([[0.2, 0, 0], [0, 0.25, 1], [0, 0, 1], [0, 0, 1]]))
 
 
 def test_other_light_is_told_from_other_clothes():

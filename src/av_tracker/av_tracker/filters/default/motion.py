@@ -137,9 +137,7 @@ class Clouds:
         self._known = None
 
     def weigh(self, rows: list[int], log_likelihoods: Array) -> None:
-        weights = self._state[3, rows] * np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
-        weights += 1e-300
-        self._state[3, rows] = weights / np.add.reduce(weights, 1, keepdims=True)
+        self._state[3, rows] = normalise(np.log(self._state[3, rows] + 1e-300) + log_likelihoods)[0]
         self._known = None
 
     def propose(self, row: int, centre: Array, spread: Array, probability: float) -> None:

@@ -70,7 +70,11 @@ def transition(p: Parameters) -> Array:
     """(from, to) over one step: first the kind may change, then the activity."""
     starts, on = _activity_given_kind(1.0, p), _activity_given_kind(1.0, p) * _SAME_KIND
     onset = np.select([CLUTTER, ROBOT], [p.clutter_onset, p.robot_onset], p.onset)
-    offset = np.select([CLUTTER, ROBOT, NOISE], [p.clutter_offset, p.robot_offset, p.noise_offset], p.offset)
+    offset = np.select(
+        [CLUTTER, ROBOT, NOISE, PERSON & OTHER],
+        [p.clutter_offset, p.robot_offset, p.noise_offset, p.cough_offset],
+        p.offset,
+    )
     to_silence = _SAME_KIND & SILENT
     goes_on = (1 - p.switch) * np.eye(len(STATES)) + p.switch * on
     activity = np.where(

@@ -78,6 +78,8 @@ class Bernoulli:
     """Whether its mirror image has been ruled out."""
 
     face_id: int | None = None
+    was_cut: bool = False
+    """Whether a cut has ever taken its face."""
     distance: float = math.nan
     misses: list[float] = field(default_factory=lambda: [0.0] * 3)
     """How many searches of each sort have covered it in vain since it was last seen."""

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from av_localization.core.evidence import FaceEvidence
+from av_localization.core.evidence import FACE_WIDTH_M, FaceEvidence
 from av_localization.core.geometry import ASSUMED_DISTANCE_M, Array
 from av_tracker.core.filter import Scan, View
 from av_tracker.filters.default import states as s
@@ -17,15 +17,16 @@ TERMS = {
     "missed_close_up": s.HEADED,
     "missed_body": s.HEADED,
     "missed_again_silent": s.EXISTS & s.SILENT,
-    "missed_again_sounding": s.HUMAN & s.SOUNDING,
+    "missed_again_sounding": s.HEADED & s.SOUNDING,
     "scattered": s.EXISTS & s.SILENT,
     "moving": s.DEVICE | s.ROBOT,
     "scattered_sounding": s.EXISTS & s.SOUNDING,
     "glimpsed": s.EXISTS & s.SILENT,
     "shadowed_moving": s.SHADOWED,
+    "shadowed_unseen": s.SHADOWED,
 }
-_MARGINS = math.radians(6), math.radians(3)
-"""How far inside the picture a track must be: one that was only heard, and one that was seen."""
+_HEARD_MARGIN, _SEEN_MARGIN = math.radians(6), math.radians(2)
+"""How far inside the picture a track must be. One that was seen must fit in whole."""
 _CLOSE_SHARE = 20.0
 """Fresh snapshots for each diffuse one in the best block of a source that has hardly any echoes."""
 _HIDING = 1.3
@@ -37,7 +38,7 @@ def features(scan: Scan, tracks: list[Bernoulli], clouds: Clouds, ambiguity: Amb
     for track, strayed, speed in zip(tracks, clouds.scattered.tolist(), clouds.speeds.tolist(), strict=True):
         speed, is_lost = min(abs(speed), 0.5), -math.inf < track.seen_at < scan.time
         glimpsed = math.exp((track.born_at - track.active_at) / 0.7) if is_lost else 0
-        values += 0, 0, 0, 0, 0, strayed, speed, strayed, glimpsed, speed
+        values += 0, 0, 0, 0, 0, strayed, speed, strayed, glimpsed, speed, not track.has_face
     rows = np.array(values, float).reshape(-1, len(TERMS))
     views = [view for view in scan.views_of(FaceEvidence) if view.sight.searched and view.camera_pose]
     unseen = [row for row, track in enumerate(tracks) if track.seen_at < scan.time] if views else []
@@ -49,7 +50,7 @@ def features(scan: Scan, tracks: list[Bernoulli], clouds: Clouds, ambiguity: Amb
             for row, each in zip(unseen, clouds.directions(unseen), strict=True)
         ]
     )
-    margins = np.array([_MARGINS[tracks[row].has_face] for row in unseen])
+    margins = np.array([_margin(tracks[row]) for row in unseen])
     for view in views:
         sort, covered = coverage(view, scan.array_pose.translation + places, margins[:, None])
         for row, share in zip(
@@ -63,6 +64,10 @@ def features(scan: Scan, tracks: list[Bernoulli], clouds: Clouds, ambiguity: Amb
             else:
                 rows[row, sort] += surprise
     return rows
+
+
+def _margin(track: Bernoulli) -> float:
+    return _SEEN_MARGIN + FACE_WIDTH_M / 2 / track.distance if track.has_face else _HEARD_MARGIN
 
 
 def _places(track: Bernoulli, directions: Array, ambiguity: Ambiguity) -> Array:

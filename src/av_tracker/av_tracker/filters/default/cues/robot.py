@@ -8,6 +8,7 @@ from av_localization.core.geometry import Array
 from av_tracker.core.filter import Scan
 from av_tracker.filters.default import states as s
 from av_tracker.filters.default.ambiguity import Ambiguity
+from av_tracker.filters.default.cues.snapshots import strength_of
 from av_tracker.filters.default.mixture import Mixture
 from av_tracker.filters.default.motion import Clouds
 from av_tracker.filters.default.track import Anchor, Bernoulli
@@ -73,10 +74,9 @@ def compare_anchors(
     advantages: dict[int, float] = {}
     if not rows:
         return advantages
-    strengths = np.arcsinh(
-        np.maximum(mixture.log_ratios_at([row for row in rows for _ in range(3)], np.array(places)), 0) / 2
-    )
-    for row, (stayed, turned_along, mirrored) in zip(rows, strengths.reshape(-1, 3).tolist(), strict=True):
+    log_ratios = mixture.log_ratios_at([row for row in rows for _ in range(3)], np.array(places))
+    for row, three in zip(rows, np.maximum(log_ratios, 0).reshape(-1, 3).tolist(), strict=True):
+        stayed, turned_along, mirrored = map(strength_of, three)
         track, anchor = tracks[row], tracks[row].anchor
         assert anchor
         advantages[row] = turned_along - max(stayed, mirrored)

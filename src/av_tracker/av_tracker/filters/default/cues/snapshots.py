@@ -123,7 +123,7 @@ class Snapshots:
         directions = np.concatenate([centres, [(math.cos(azimuth), math.sin(azimuth), 0)]])
         mixture = Mixture(self.model, pose, sound, directions, priors, self._p)
         self._steps += 1
-        self.clutter += (max(_strength(mixture.log_ratios[-1][0]), 0) - self.clutter) * max(
+        self.clutter += (max(strength_of(mixture.log_ratios[-1][0]), 0) - self.clutter) * max(
             1 / self._steps, 0.01
         )
         return mixture
@@ -140,7 +140,7 @@ class Snapshots:
         nothing = [[0.0, 0.0]] * len(tracks)
         counts, shares = (mixture.counts[:-1], mixture.shares) if mixture else (nothing, nothing)
         log_ratios = mixture.log_ratios[:-1] if mixture else [[-2.0, 0.0]] * len(tracks)
-        strengths = [_strength(fresh) for fresh, _ in log_ratios]
+        strengths = [strength_of(fresh) for fresh, _ in log_ratios]
         *_, second, first = sorted([0, 0, *strengths])
         wholes = [fresh + steady for fresh, steady in counts]
         credits = [whole * track.belief.exists for whole, track in zip(wholes, tracks, strict=True)]
@@ -154,7 +154,7 @@ class Snapshots:
         )
         credited, found = sum(credits), []
         for row, (track, height) in enumerate(zip(tracks, centres[:, 2].tolist(), strict=True)):
-            strength, steady = strengths[row], max(_strength(log_ratios[row][1]), 0)
+            strength, steady = strengths[row], max(strength_of(log_ratios[row][1]), 0)
             levels, (votes, offset) = track.levels, peaks.get(row, (0, 0))
             past = levels.last, levels.recent, levels.lately, levels.best, levels.steady
             own = counts[row][0], shares[row][0], min(levels.best_share, _CLEAR_SHARE), votes / 3
@@ -193,5 +193,5 @@ def _echoes(tracks: list[Bernoulli], counts: list[float], centres: Array) -> lis
     return np.maximum.reduce(likenesses * [track.belief.exists for track in tracks], 2).tolist()
 
 
-def _strength(log_ratio: float) -> float:
+def strength_of(log_ratio: float) -> float:
     return math.asinh(log_ratio / 2)
