@@ -40,7 +40,7 @@ _SURE_BODY_SCORE = 0.75
 _MOST_KEPT = 4
 _READ_EVERY_S = 0.48, 0.98
 """How often the landmarks are read of a face at a sound, and of any other."""
-_LOOK_EVERY_S = 0.09
+_LOOK_EVERY_S = 0.06
 _USUAL_INTERVAL_S = 1 / 15
 """A face's change grows as the root of the time between pictures, and is given for this one."""
 _CLEAR_VOTES = 4.0
@@ -68,7 +68,7 @@ class FaceStage:
         self._skipped: list[float] = []
         self._kept: list[Frame] = []
         """The last of the skipped pictures."""
-        self._examined_at = self._looked_at = -math.inf
+        self._examined_at = self._looked_at = self._slot = -math.inf
         self._interval, self._crowded_at = math.inf, -math.inf
 
     @property
@@ -91,11 +91,14 @@ class FaceStage:
             self._reset()
         if frame.time <= self._examined_at:
             return None
-        if frame.time - self._examined_at < 0.9 / self.settings.sight.rate_hz:
+        period = 1 / self.settings.sight.rate_hz
+        if frame.time < self._slot + 0.9 * period:
             if frame.time > max(self._skipped, default=-math.inf):
                 self._skipped.append(frame.time)
                 self._kept = [*self._kept, frame][-_MOST_KEPT:]
             return None
+        # The slots keep their own pace, or a camera at 15 Hz would be examined at 7.5.
+        self._slot = self._slot + period if frame.time < self._slot + 2 * period else frame.time
         self._interval, self._examined_at = frame.time - self._examined_at, frame.time
         skipped, self._skipped = tuple(frame.time - time for time in self._skipped), []
         kept, self._kept = [each for each in self._kept if each.time < frame.time], []

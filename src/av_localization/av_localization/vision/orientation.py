@@ -37,6 +37,9 @@ class FaceOrientation:
         self.turns: int | None = None
         """The quarter turns that stand the faces upright, once that is clear."""
 
+    def doubts(self, expected: int) -> bool:
+        return any(votes > self._votes[expected] for votes in self._votes.values())
+
     def look(self, image: Array, time: float, expected: int) -> None:
         """A result other than `expected` stays open to question: the face may be that of someone in bed."""
         if self.turns == expected or not is_due(time, self._looked_at, self._wait_s):

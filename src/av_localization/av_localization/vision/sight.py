@@ -63,8 +63,8 @@ class Sight:
     def process(self, frame: Frame) -> SightEvidence | None:
         """None for a picture that the stage passes over. Only those that it examines are decoded."""
         posed = self._posed_turns
-        upright = _turned(frame, (self._shown_turns if posed is None else posed) or 0)
-        sight = self.stage.process(upright)
+        turns = (self._shown_turns if posed is None else posed) or 0
+        sight = self.stage.process(_turned(frame, turns))
         if sight is None:
             return None
         thumbnail = self._health.judge(frame.image, frame.time)
@@ -73,6 +73,9 @@ class Sight:
         if thumbnail is not None and not (posed is not None and self.rotation_fault):
             if isinstance(sight, FaceEvidence) and any(face.score for face in sight.faces):
                 self._motion.freeze.see_face(frame.image)
+            if isinstance(sight, FaceEvidence) and self._faces and self._faces.doubts(turns):
+                # Where a search of a turned picture finds nobody, somebody may well be.
+                sight = replace(sight, searched=())
             motion = self._motion.measure(thumbnail, frame.lens, frame.time)
             if not self._motion.freeze.repeating:
                 return replace(sight, picture_motion=motion)

@@ -105,7 +105,9 @@ def observe(recording: Recording, settings: Settings, for_sound_map: bool = True
     if rig.array is None:
         raise InputError("The rig has no `array`, so there is nothing to match faces to. Describe it first.")
     # The rig may be wrong, so the sound must not decide where the sight stage looks or reads lips.
-    thorough = Settings(models_folder=settings.models_folder, sight=SightSettings(search_hz=10.0))
+    thorough = Settings(
+        models_folder=settings.models_folder, sight=SightSettings(rate_hz=15.0, search_hz=10.0)
+    )
     assembler, poses = BlockAssembler(rig.array, settings), PoseHistory(rig, settings.frames)
     hearing, sight, motion = OnsetStage(rig, thorough), Sight(Rig(), thorough), HeadMotion(memory_s=LONGEST_S)
     locating = DelayStage(rig, settings) if for_sound_map and (rig.sound_map or not rig.camera.pose) else None
