@@ -225,7 +225,8 @@ def test_a_frozen_camera_is_named_and_is_no_evidence_until_it_moves_again(talk_f
 def test_a_camera_that_was_always_frozen_is_found_by_a_turn_and_then_left_out(talk_folder):
     first = next(item.image for item in load(talk_folder)[1] if isinstance(item, Frame))
     estimates, faults = run(talk_folder, pictures(lambda image: first))
-    assert "not frozen" in faults and max(heads(estimates)) < 6
+    assert "not frozen" in faults and max(heads(estimates), default=0) < 6
+    assert np.mean([found == pytest.approx([12], abs=5) for found in speech(estimates[60:70])]) > 0.8
 
 
 @pytest.mark.parametrize(("grain", "faults"), [(2, [FROZEN]), (0, [])], ids=["filmed", "drawn"])
