@@ -111,11 +111,21 @@ def test_the_network_adds_its_hidden_units_and_lets_silence_make_no_source():
     assert snapshots.network(measures, hidden, output)[0] == pytest.approx(expected)
 
 
-def test_talking_on_counts_against_the_one_who_began_first():
-    radio, person = (track(s.SPEECH, label=k + 1, spell=(began, 10.0)) for k, began in enumerate((6, 8.5)))
-    assert turns.features([radio, person], 10.0) == pytest.approx(np.array([[1, 0.5], [1, 0]]))
+def test_an_overlap_counts_against_the_one_who_has_had_more_of_the_air():
+    radio = track(s.SPEECH, label=1, spell=(9, 10.0), airtime_s=5, overlapped_s=2)
+    person = track(s.SPEECH, label=2, spell=(8, 10.0), airtime_s=3)
+    lately = (2 + 0.1 * (0.5 - 2 / 20) - 1) / 4
+    expected = np.array([[1, 0.5, lately, 0.5, lately], [1, 0, 0, 0, 0]])
+    assert turns.features([radio, person], 10.0) == pytest.approx(expected)
     turns.learn(radio, 11.5)
-    assert radio.spell == (11.5, 11.5)
+    assert (*radio.spell, radio.airtime_s) == pytest.approx((11.5, 11.5, 5 + 0.1 * (1 - 5 / 20)))
+
+
+def test_a_short_remark_is_no_overlap_and_a_screen_that_has_cut_may_talk_on():
+    screen = track(s.SPEECH, label=1, spell=(0, 10.0), airtime_s=9, was_cut=True)
+    for began, overlap in (9.6, 0), (9.25, 0.5):
+        person = track(s.SPEECH, label=2, spell=(began, 10.0))
+        assert turns.features([screen, person], 10.0)[0] == pytest.approx([1, overlap, 0, 0, 0])
 
 
 def test_a_verdict_on_a_voice_counts_by_the_tracks_share_of_the_snapshots():

@@ -188,6 +188,12 @@ def test_speech_is_kept_for_a_talker_who(run, habit):
     assert len(ids(rows)) == 1 and figures["total"] <= 0.05, figures
 
 
+def test_a_talker_who_is_interrupted_and_talks_on_stays_a_person_and_is_heard(run):
+    people = [person(-15, [(0, 14)]), person(15, [(4, 5.5), (8, 10.5)], "other", face=1)]
+    figures, rows = run(duration_s=14, people=people)
+    assert figures["total"] <= 0.1 and min(row["p_human"] for row in rows) > 0.5, figures
+
+
 def test_a_talker_keeps_an_id_while_somebody_passes_in_front(run):
     passer = person({1: -30, 5: 30}, [], "passer", distance=0.8)
     figures, _ = run(people=[person(0, distance=1.3), passer])

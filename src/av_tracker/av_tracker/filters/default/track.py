@@ -71,6 +71,9 @@ class Bernoulli:
     seen_at: float = -math.inf
     spell: tuple[float, float] = (-math.inf, -math.inf)
     """When its latest sound without a long pause began, and when it last sounded."""
+    airtime_s: float = 0.0
+    overlapped_s: float = 0.0
+    """For how long it has sounded lately, and how much of that was over somebody who had sounded less."""
 
     levels: Levels = field(default_factory=Levels)
     anchor: Anchor | None = None
