@@ -24,7 +24,7 @@ _EXPECTED = {
     "person": 0.02, "loudspeaker": 0.003, "screen": 0.001, "noise": 0.01,
     "born_sounding": 0.5, "onset": 0.015, "offset": 0.03, "noise_offset": 0.005, "not_speech": 0.03,
     "song": 0.1, "switch": 0.02, "emergence": 0.005, "death": 0.001,
-    "cough_offset": 0.2, "shadowed": 0.2, "shadow_begins": 0.0005, "shadow_ends": 0.01,
+    "cough_offset": 0.2, "shadowed": 0.2, "shadow_ends": 0.01,
 }  # fmt: skip
 """What the rates would be, were there no recordings. Rare events are too few in any set to be left to it."""
 RATES = list(_EXPECTED)
