@@ -78,10 +78,37 @@ def decoy_scene(seed: int) -> Scene:
     return Scene.model_validate(scene)
 
 
+def lecture_scene(seed: int) -> Scene:
+    """Somebody unseen talks on and on. Fitted to short turns alone, the filter takes that for a song."""
+    rng, scene = np.random.default_rng([seed, 5]), random_scene(seed).model_dump()
+    lecturer = scene["people"][0] | {"turns": [(rng.uniform(0, 3), rng.uniform(10, scene["duration_s"]))]}
+    quiet = [each for each in scene["loudspeakers"] if each["sound"] != "speech"][:1]
+    return Scene.model_validate(scene | {"picture": None, "people": [lecturer], "loudspeakers": quiet})
+
+
+def wall_scene(seed: int) -> Scene:
+    """A lecture before an array that stands by a wall, mostly with a noise close beside the talker."""
+    rng, scene = np.random.default_rng([seed, 6]), lecture_scene(seed).model_dump()
+    x, _, z = scene["room"]["origin"]
+    scene["room"]["origin"] = x, rng.uniform(0.4, 1.5), z
+    azimuth_deg = scene["people"][0]["azimuth_deg"] = rng.uniform(10, 90)
+    noise = {
+        "name": "noise",
+        "azimuth_deg": azimuth_deg + rng.uniform(30, 70),
+        "level_db": rng.uniform(-6, 2),
+    }
+    sound = str(rng.choice(["", "clatter", "song"]))
+    return Scene.model_validate(
+        scene | {"robot": {}, "loudspeakers": [noise | {"sound": sound}] if sound else []}
+    )
+
+
 KINDS = {
     "random": random_scene,
     "troubled": troubled_scene,
     "table": table_scene,
     "straight": straight_scene,
     "decoy": decoy_scene,
+    "lecture": lecture_scene,
+    "wall": wall_scene,
 }

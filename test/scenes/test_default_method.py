@@ -80,7 +80,10 @@ def test_a_talker_ahead_of_two_measured_ears_is_ahead_and_speaks(render, tmp_pat
         file["Data.IR"], file["Data.SamplingRate"], file["Data.Delay"] = responses, [16000.0], [[0, 0]]
         file["SourcePosition"] = np.column_stack([np.degrees(azimuths), 0 * azimuths, 1 + 0 * azimuths])
         file["SourcePosition"].attrs["Type"] = np.bytes_("spherical")
-    scene = render({"duration_s": 5, "rig": {"array": PAIR}, "picture": None, "people": [person(0)]})
+    # The room's noise would go through the same response, and be a source ahead.
+    scene = render(
+        {"duration_s": 5, "noise_db": -90, "rig": {"array": PAIR}, "picture": None, "people": [person(0)]}
+    )
     recording = shutil.copytree(scene, tmp_path / "recording")
     voice, rate = soundfile.read(recording / "audio.flac")
     heard = fftconvolve(voice[:, :1], responses[0].T, axes=0)
@@ -137,6 +140,13 @@ def test_an_unseen_walker_keeps_one_id(run):
 def test_unseen_and_without_a_voice_is_a_track_but_no_person(run, sound):
     figures, rows = run(picture=None, loudspeakers=[radio(150, sound)])
     assert figures["found"] >= 0.7 and speech_s(rows) == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_unseen_talker_who_goes_on_and_on_does_not_become_a_song(run, seed):
+    scene = {"duration_s": 15, "seed": seed, "room": {"rt60_s": 0.6}, "picture": None}
+    figures, _ = run(people=[person(100, [(1.2, 15)], distance=1.6, voice=seed)], **scene)
+    assert figures["total"] <= 0.05, figures
 
 
 def test_unseen_clatter_does_not_become_a_person_while_somebody_talks(run):

@@ -9,6 +9,8 @@ from av_localization.core.geometry import Array, Pose, lengths, normalised
 
 _THIN = 0.05
 _MOST_SHORTENING = 0.2
+_KEEPS_SIDE = 4.0
+"""Log odds for each unit of cosine. A track close to the mirror's plane has not yet got a side."""
 _PEAK_ERROR, _WIDEST_ERROR = math.radians(3), math.radians(12)
 
 
@@ -43,14 +45,15 @@ class Ambiguity:
         return self._axes * np.minimum(_PEAK_ERROR / (self._extents + 1e-6), _WIDEST_ERROR)[:, None]
 
     def image(self, direction: Array, near: Array | None = None) -> Array:
-        """Of the directions that sound the same as `direction`, the likeliest, or the one nearest `near`."""
+        """Of the directions that sound the same as `direction`, the likeliest for a track that is at `near`."""
         if self.mirror is None:
             return direction
         if self._extents[1] < _THIN:
             along = float(direction @ self._axes[2])
             direction = along * self._axes[2] + math.sqrt(max(1 - along**2, 0)) * self.mirror
         images = np.array([direction, self.mirror_image(direction)])
-        return images[(log_prior(images @ self._rotation) if near is None else images @ near).argmax()]
+        nearness = 0 if near is None else _KEEPS_SIDE * images @ near
+        return images[(log_prior(images @ self._rotation) + nearness).argmax()]
 
     def mirror_image(self, directions: Array) -> Array:
         assert self.mirror is not None
