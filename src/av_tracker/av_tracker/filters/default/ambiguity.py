@@ -45,7 +45,7 @@ class Ambiguity:
         return self._axes * np.minimum(_PEAK_ERROR / (self._extents + 1e-6), _WIDEST_ERROR)[:, None]
 
     def image(self, direction: Array, near: Array | None = None) -> Array:
-        """Of the directions that sound the same as `direction`, the likeliest for a track that is at `near`."""
+        """Of the directions that sound the same as `direction`, the likeliest for a track at `near`."""
         if self.mirror is None:
             return direction
         if self._extents[1] < _THIN:
