@@ -7,10 +7,13 @@ from typing import Any
 
 import av
 
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+"""Older PyAV refuses a file whose tags are not UTF-8, unless it is told this. PyAV 19 has no such option."""
+
 
 def open_media(path: Path) -> Any:
     # Without the scheme, FFmpeg takes whatever precedes a colon in the name for one.
-    return av.open(f"file:{path}", metadata_errors="replace")
+    return av.open(f"file:{path}", **_ANY_TAGS)
 
 
 def moving_pictures(container: Any) -> Any:
